@@ -1,0 +1,1 @@
+"""What learns. Nothing here knows a game, a folder or a screen."""

@@ -1,0 +1,1 @@
+"""What people touch: the command line, the terminal console and the windows."""

@@ -1,0 +1,1 @@
+"""The engine: settings, run folders, pipelines and the games."""

@@ -1,0 +1,1 @@
+"""The Deceiver method on Atari games."""

@@ -1,0 +1,1 @@
+"""The Mario engine, its levels, the solver and level generation."""

@@ -1,0 +1,1 @@
+"""Run folders: writing them while a job runs, and reading them from anywhere."""

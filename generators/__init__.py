@@ -1,0 +1,1 @@
+"""What makes data. Nothing here knows a game, a folder or a screen."""

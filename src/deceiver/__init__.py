@@ -1,0 +1,1 @@
+"""Train reinforcement-learning agents on generated experience."""
