@@ -1,0 +1,82 @@
+"""Level files, and folders of them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from deceiver import assets
+from deceiver.core.errors import InputError
+from deceiver.core.mario.level import Level
+from deceiver.core.mario.level_text import Format, format_level, parse_level
+from deceiver.core.mario.tiles import MAX_COLUMNS, MAX_ROWS
+
+BUNDLED_LEVELS = Path(assets.__file__).parent / "levels"
+MAX_FILE_BYTES = 2 * MAX_ROWS * MAX_COLUMNS
+MAX_NAMED_FAULTS = 10
+
+
+def read_level(path: Path | str) -> Level:
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(
+                f"{path} is larger than any level.",
+                f"A level has at most {MAX_ROWS} rows and {MAX_COLUMNS:,} columns.",
+            )
+        text = content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.", "Give a level's text file.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text.", "Save the level as plain UTF-8 text.") from error
+    return parse_level(text, path.stem, source=str(path))
+
+
+def level_paths(paths: Iterable[Path | str]) -> list[Path]:
+    """Files stay as they are; a folder stands for the `.txt` files in it and below it, in order of name."""
+    found = []
+    for path in map(Path, paths):
+        if not path.is_dir():
+            found.append(path)
+            continue
+        inside = sorted(
+            file
+            for file in path.rglob("*.[tT][xX][tT]")
+            if not any(part.startswith(".") for part in file.relative_to(path).parts)
+        )
+        if not inside:
+            raise InputError(f"{path} holds no level.", "Levels are the files that end in .txt.")
+        found += inside
+    return found
+
+
+def read_levels(*paths: Path | str) -> list[Level]:
+    """Read files and folders. If any file is bad, the error names it and no level is returned."""
+    levels, faults = [], []
+    for path in level_paths(paths):
+        try:
+            levels.append(read_level(path))
+        except InputError as error:
+            faults.append(error)
+    if faults:
+        causes = [fault.cause for fault in faults[:MAX_NAMED_FAULTS]]
+        if len(faults) > MAX_NAMED_FAULTS:
+            causes.append(f"{len(faults) - MAX_NAMED_FAULTS} more files cannot be read.")
+        raise InputError("\n".join(causes), faults[0].remedy)
+    return levels
+
+
+def write_level(level: Level, path: Path, text_format: Format = Format.VGLC) -> None:
+    write_new_file(path, format_level(level, text_format).encode())
+
+
+def write_new_file(path: Path, content: bytes) -> None:
+    """Never replaces a file; one that already holds this very content is left as it is."""
+    try:
+        if path.is_file() and path.read_bytes() == content:
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.", "Choose another place.") from error
