@@ -6,6 +6,7 @@ while not game.over:
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -18,13 +19,15 @@ from deceiver.core.mario.tiles import IS_WALKER, TILE_PX, Tile, Tiles
 
 
 class Game:
-    """`state` is the live record that `core.mario.state` describes: `game.state.x`, `game.state.score`."""
-
     def __init__(self, level: Level, *, start: Cell | None = None, states: States | None = None) -> None:
         """Begin at the level's start, at the cell `start`, or in `states`, an array of one state."""
         self.level = level
         self.states = initial_state(level, start) if states is None else states
-        self.state: State = self.states.view(np.recarray)[0]
+
+    @cached_property
+    def state(self) -> State:
+        """The live record that `core.mario.state` describes: `game.state.x`, `game.state.score`."""
+        return self.states.view(np.recarray)[0]
 
     def step(self, buttons: int) -> None:
         """Play one tick with these `Button`s held. Does nothing once the game is over."""
@@ -39,7 +42,7 @@ class Game:
 
     @property
     def status(self) -> Status:
-        return Status(self.state.status)
+        return Status(self.states["status"].item())
 
     @property
     def over(self) -> bool:
@@ -51,7 +54,8 @@ class Game:
         if self.status == Status.FINISHED:
             return 1.0
         start_x = (self.level.start.column + 0.5) * TILE_PX
-        return float(np.clip((self.state.furthest_x - start_x) / (self.state.finish_x - start_x), 0, 1))
+        covered, way = (self.states[field].item() - start_x for field in ("furthest_x", "finish_x"))
+        return float(min(covered / way, 1.0))
 
     @property
     def passed_checkpoint(self) -> bool:

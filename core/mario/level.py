@@ -82,7 +82,7 @@ class Level:
     def gaps(self) -> list[Gap]:
         return find_gaps(self.tiles)
 
-    @property
+    @cached_property
     def widest_gap(self) -> Gap | None:
         """The first of the widest gaps that lie between start and finish."""
         ahead = [g for g in self.gaps if self.start.column < g.first <= self.finish_column - g.width]
@@ -91,11 +91,17 @@ class Level:
     def _first_footing(self, first: int, stop: int) -> Cell | None:
         # Footing in the top quarter is the roof of an underground level, unless there is no other.
         for top in (self.rows // 4, 0):
-            footing = self.footing[top:, first:stop]
-            if footing.any():
-                column = int(footing.any(axis=0).argmax())
-                return Cell(top + int(np.flatnonzero(footing[:, column])[-1]), first + column)
+            for column in first + np.flatnonzero(self.footing[top:, first:stop].any(axis=0)):
+                for row in top + np.flatnonzero(self.footing[top:, column])[::-1]:
+                    if not self._is_walled_in(row, column):
+                        return Cell(int(row), int(column))
         return None
+
+    def _is_walled_in(self, row: int, column: int) -> bool:
+        """Whether the cell lies in a sealed shaft one tile wide, as some do in real levels' masonry."""
+        above = np.flatnonzero(IS_SOLID[self.tiles[:row, column]])
+        sides = [column - 1, column + 1] if column else [1]
+        return bool(above.size and IS_SOLID[self.tiles[above[-1] + 1 : row + 1, sides]].all())
 
 
 def find_gaps(tiles: Tiles) -> list[Gap]:

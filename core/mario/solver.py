@@ -16,7 +16,7 @@ from deceiver.core.mario.tiles import IS_SOLID
 
 DEFAULT_BUDGET = 6_000_000
 MAX_BUDGET = 50_000_000
-QUICK_STATES_PER_COLUMN = 100
+FIRST_STATES_PER_COLUMN = 200
 ZONE_BEFORE, ZONE_AFTER = 16, 14  # the columns around a blocked place that are searched more finely
 
 Actions = NDArray[np.int8]
@@ -45,11 +45,14 @@ class Solution:
             return ""
         if row >= 0 and column + 1 < level.columns and IS_SOLID[level.tiles[row, column + 1]]:
             return f"a wall at column {column + 2}"
-        ahead = level.footing[:, column + 1 :].any(axis=0)
-        width = int(ahead.argmax()) if ahead.any() else len(ahead)
-        if width:
-            return f"no footing in columns {column + 2} to {column + 1 + width}"
-        return f"no way on from column {column + 1}"
+        columns_on, rows = np.nonzero(level.footing[:, column + 1 :].T)
+        if not rows.size:
+            return f"no footing after column {column + 1}"
+        width, rise = int(columns_on[0]), row - int(rows[columns_on == columns_on[0]][-1])
+        if not width:
+            return f"no way on from column {column + 1}"
+        climb = f", and the far side is {rise} higher" if rise > 0 else ""
+        return f"a gap of {width} from column {column + 2}{climb}"
 
 
 def solve(level: Level | Game, *, budget: int = DEFAULT_BUDGET, thorough: bool = True) -> Solution:
@@ -63,28 +66,19 @@ def solve(level: Level | Game, *, budget: int = DEFAULT_BUDGET, thorough: bool =
     began = time.perf_counter()
     game = level if isinstance(level, Game) else Game(level)
     resolutions = np.zeros(game.level.columns, np.uint8)
-    # Most levels yield at once, and clearing the memory for a full search would take longer than they do.
-    outcome, states, actions, end = _search(
-        game, resolutions, min(budget, QUICK_STATES_PER_COLUMN * game.level.columns)
-    )
-    untried = [0] if outcome == Outcome.OUT_OF_BUDGET else []
-    untried += reversed(Resolution) if thorough else []
-    while untried and outcome != Outcome.FOUND and states < budget:
+    outcome, states, actions, end = _search(game, resolutions, budget)
+    untried = list(Resolution) if thorough else []
+    while outcome == Outcome.EXHAUSTED and untried:
         blocked = standing_cell(end).column
         finer = resolutions.copy()
-        finer[max(blocked - ZONE_BEFORE, 0) : blocked + ZONE_AFTER] |= int(untried.pop(0))
+        finer[max(blocked - ZONE_BEFORE, 0) : blocked + ZONE_AFTER] |= untried.pop(0).value
         outcome, used, new_actions, new_end = _search(game, finer, budget - states)
         states += used
         if outcome == Outcome.FOUND or standing_cell(new_end).column > blocked:
-            resolutions, actions, end = finer, new_actions, new_end
-            untried = list(reversed(Resolution)) if thorough else []
-        if outcome == Outcome.OUT_OF_BUDGET:
-            break
+            resolutions, actions, end, untried = finer, new_actions, new_end, list(Resolution)
     if (outcome == Outcome.FOUND) != (end.status == Status.FINISHED):
         raise JobError(f"The search and its replay disagree about {game.level.name}.", "Please report this.")
-    solved = (
-        True if outcome == Outcome.FOUND else None if outcome == Outcome.OUT_OF_BUDGET or untried else False
-    )
+    solved = None if outcome == Outcome.OUT_OF_BUDGET else outcome == Outcome.FOUND
     return Solution(solved, actions, end, states, time.perf_counter() - began)
 
 
@@ -99,8 +93,14 @@ def standing_cell(game: Game) -> Cell:
 
 def _search(game: Game, resolutions: NDArray[np.uint8], budget: int) -> tuple[Outcome, int, Actions, Game]:
     """One search, and the replay of its best actions on a copy of the game."""
-    memory = Memory.allocate(budget, game.level.columns)
-    outcome, count, node = search(game.level.course, game.states, resolutions, memory)
+    # Most levels yield at once, and clearing the memory for the whole budget takes longer than they do.
+    room = FIRST_STATES_PER_COLUMN * game.level.columns
+    while True:
+        memory = Memory.allocate(min(room, budget), game.level.columns)
+        outcome, count, node = search(game.level.course, game.states, resolutions, memory)
+        if outcome != Outcome.OUT_OF_BUDGET or room >= budget or count <= room:
+            break
+        room *= 8
     parents, path = memory.nodes["parent"], []
     while node:
         path.append(node)
