@@ -70,11 +70,18 @@ def write_level(level: Level, path: Path, text_format: Format = Format.VGLC) -> 
     write_new_file(path, format_level(level, text_format).encode())
 
 
+def holds(path: Path, content: bytes) -> bool:
+    try:
+        return path.stat().st_size == len(content) and path.read_bytes() == content
+    except OSError:
+        return False
+
+
 def write_new_file(path: Path, content: bytes) -> None:
     """Never replaces a file; one that already holds this very content is left as it is."""
+    if holds(path, content):
+        return
     try:
-        if path.is_file() and path.read_bytes() == content:
-            return
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("xb") as file:
             file.write(content)

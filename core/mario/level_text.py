@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from deceiver.core.errors import InputError
 from deceiver.core.mario.level import Cell, Level, check_size
-from deceiver.core.mario.tiles import IS_PIPE, Tile, Tiles
+from deceiver.core.mario.tiles import IS_PIPE, Tile, Tiles, table_of
 
 
 class Format(StrEnum):
@@ -57,6 +57,7 @@ _TILE_OF = {symbol: tile for tile, (symbols, _) in _SPELLINGS.items() for symbol
 _DECODE = np.array([_TILE_OF.get(chr(code), 0) for code in range(128)], np.uint8)
 _ENCODE_FRAMEWORK = np.array([ord(_SPELLINGS[tile][0][0]) for tile in Tile], np.uint8)
 _ENCODE_VGLC = np.array([ord(_SPELLINGS[tile][1]) for tile in Tile], np.uint8)
+IS_VGLC = table_of([*_DECODE[_ENCODE_VGLC], Tile.PLANT_PIPE])
 _UNKNOWN = re.compile(f"[^{re.escape(''.join(_TILE_OF))}]")
 
 Symbols = NDArray[np.uint8]
@@ -78,7 +79,7 @@ def parse_level(text: str, name: str = "level", *, source: str | None = None) ->
     lines = _rows(text, source)
     symbols = np.array([np.frombuffer(line.text.encode(), np.uint8) for line in lines])
     is_vglc = bool(np.isin(symbols, _ENCODE_VGLC).all())
-    tiles = from_vglc_symbols(symbols) if is_vglc else _from_framework_symbols(symbols)
+    tiles = _from_vglc_symbols(symbols) if is_vglc else _from_framework_symbols(symbols)
     level = Level(tiles, name, _mark("M", lines, source), _mark("F", lines, source))
     if level.finish_column <= level.start.column:
         place = lines[level.start.row].place(source, level.start.column)
@@ -91,11 +92,16 @@ def parse_level(text: str, name: str = "level", *, source: str | None = None) ->
 
 def format_level(level: Level, text_format: Format = Format.VGLC) -> str:
     """The corpus's format has no marks and fewer symbols: each tile takes the nearest one."""
-    symbols = to_vglc_symbols(level.tiles) if text_format == Format.VGLC else _to_framework_symbols(level)
+    symbols = _to_vglc_symbols(level.tiles) if text_format == Format.VGLC else _to_framework_symbols(level)
     return "".join(row.tobytes().decode() + "\n" for row in symbols)
 
 
-def from_vglc_symbols(symbols: Symbols) -> Tiles:
+def as_vglc(tiles: Tiles) -> Tiles:
+    """The tiles that a reader gets back from a file of these in the corpus's format."""
+    return _from_vglc_symbols(_to_vglc_symbols(tiles))
+
+
+def _from_vglc_symbols(symbols: Symbols) -> Tiles:
     """An enemy on either half of a pipe's top is the pipe's plant."""
     tiles: Tiles = _DECODE[symbols]
     is_pipe = (symbols[1:, :-1] == ord("<")) & (symbols[1:, 1:] == ord(">"))
@@ -106,7 +112,7 @@ def from_vglc_symbols(symbols: Symbols) -> Tiles:
     return tiles
 
 
-def to_vglc_symbols(tiles: Tiles) -> Symbols:
+def _to_vglc_symbols(tiles: Tiles) -> Symbols:
     symbols: Symbols = _ENCODE_VGLC[tiles]
     symbols[:-1][(tiles[1:] == Tile.PLANT_PIPE) & (symbols[:-1] == ord("-"))] = ord("E")
     return symbols
