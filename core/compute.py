@@ -1,0 +1,53 @@
+"""Choose the device and set this process up for it."""
+
+import ctypes
+import platform
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import torch
+
+from deceiver.core import machine
+from deceiver.core.errors import InputError
+
+MOST_THREADS = 8  # small batches gain nothing from more
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+Built = TypeVar("Built")
+
+
+class Compute(NamedTuple):
+    device: torch.device
+    bfloat16: bool
+    threads: int
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+
+    def __str__(self) -> str:
+        return f"{self.device.type}, {'bfloat16' if self.bfloat16 else 'float32'}, threads={self.threads}"
+
+
+def set_up_compute(device: str = "auto", precision: str = "auto", threads: int = 0) -> Compute:
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    if device == "cuda" and not torch.cuda.is_available():
+        raise InputError("device is 'cuda', but torch finds no CUDA device here.", "Use --set device=auto.")
+    threads = threads or min(machine.cores(), MOST_THREADS)
+    torch.set_num_threads(threads)
+    torch.backends.cudnn.deterministic = True
+    if platform.libc_ver()[0] == "glibc":
+        # By default each large tensor goes back to the system when freed and is faulted in again
+        # a moment later, which costs a quarter of a small network's update.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+    native = device == "cpu" and bool(machine.bfloat16_units())
+    return Compute(torch.device(device), precision == "bfloat16" or (precision == "auto" and native), threads)
+
+
+def seeded(seed: int, build: Callable[[], Built]) -> Built:
+    """Build a network whose first weights depend on `seed` alone, leaving torch's own state as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        return build()

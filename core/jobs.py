@@ -1,0 +1,68 @@
+"""The kinds of run, and carrying any of them to its end."""
+
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from deceiver.core.errors import InputError
+from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.session import Session, Watcher
+from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
+
+
+class Job(NamedTuple):
+    """Code is named, not imported, so that reading a run loads no torch. No name comes from a run's files."""
+
+    schema: str  # a frozen struct of settings
+    function: str  # takes the session and the config
+    changeable: tuple[str, ...] = ()  # patterns of the keys that `resume` may change
+
+
+JOBS = {
+    "atari": Job(
+        "deceiver.core.atari.config:AtariConfig",
+        "deceiver.core.atari.pipeline:run_pipeline",
+        ("synthetic.threshold", "synthetic.weight", "eval.*", "checkpoint.*", "device", "threads"),
+    ),
+    "mario-gan": Job("deceiver.core.mario.gan_run:GanConfig", "deceiver.core.mario.gan_job:train_gan"),
+}
+
+
+def job_of(run: RunFolder) -> Job:
+    kind = run.manifest().kind
+    if kind not in JOBS:
+        raise InputError(f"{run.name} is a run of an unknown kind, {kind!r}.", "Upgrade Deceiver to open it.")
+    return JOBS[kind]
+
+
+def schema_of(run: RunFolder) -> type[Struct]:
+    schema: type[Struct] = resolve_name(job_of(run).schema)
+    return schema
+
+
+def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None = None) -> None:
+    """Start or resume `run` in this process. `watch` gets its state twice a second, on another thread."""
+    job, schema = job_of(run), schema_of(run)
+    before = flatten(run.config(schema))
+    config = resolve(schema, before, changes or {})
+    changed = {key: value for key, value in flatten(config).items() if value != before[key]}
+    if run.state().status == "finished":
+        if changed:
+            raise InputError(
+                f"{run.name} has finished, so its settings stay as they are.",
+                f"Start a new run from them, with --config {run.config_path} and your --set.",
+            )
+        return
+    refuse_changes(changed, job.changeable, "once a run has started")
+
+    def carry_on(session: Session) -> None:
+        for key, value in changed.items():
+            session.say(f"{key} changed from {before[key]} to {value}")
+        resolve_name(job.function)(session, config)
+
+    with run.locked():
+        if run.state().status != "finished":
+            if changed:
+                run.write_config(config)
+            Session(run, watch).execute(carry_on)

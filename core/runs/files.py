@@ -1,0 +1,89 @@
+"""Whole files that appear at once or not at all, and trees of arrays kept in them."""
+
+import json
+import os
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from deceiver.core.errors import JobError
+
+
+def write_whole(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """Write beside `path`, then rename. `durable` also outlasts a power cut, at the cost of a sync."""
+    path.parent.mkdir(exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.unlink(missing_ok=True)
+        with partial.open("xb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _checksum(outline: str, arrays: Mapping[str, Any]) -> str:
+    checksum = zlib.crc32(outline.encode())
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].reshape(-1), checksum)
+    return f"{checksum:08x}"
+
+
+def save_tree(path: Path, tree: Mapping[str, Any]) -> None:
+    """Store nested dicts and lists of arrays, tensors and JSON values as one safetensors file.
+
+    Arrays are named by their dotted place in the tree, so other programs can read them too.
+    """
+    import numpy as np
+    from safetensors.numpy import save
+
+    arrays = {}
+
+    def outline_of(node: Any, place: str) -> Any:
+        if isinstance(node, np.ndarray) or hasattr(node, "detach"):
+            is_array = isinstance(node, np.ndarray)
+            arrays[place] = np.asarray(node if is_array else node.detach().cpu().numpy(), order="C")
+            return {"array" if is_array else "tensor": place}
+        if isinstance(node, Mapping):
+            return {"dict": [[key, outline_of(v, f"{place}.{key}".lstrip("."))] for key, v in node.items()]}
+        if isinstance(node, list | tuple):
+            return [outline_of(value, f"{place}.{index}") for index, value in enumerate(node)]
+        return node.item() if isinstance(node, np.generic) else node
+
+    outline = json.dumps(outline_of(tree, ""))
+    write_whole(path, save(arrays, {"outline": outline, "crc32": _checksum(outline, arrays)}))
+
+
+def load_tree(path: Path) -> dict[str, Any]:
+    """What `save_tree` stored. Torch is imported only if the file holds tensors."""
+    from safetensors import SafetensorError, safe_open
+
+    def restored(node: Any) -> Any:
+        if isinstance(node, list):
+            return [restored(value) for value in node]
+        if not isinstance(node, dict):
+            return node
+        if "dict" in node:
+            return {key: restored(value) for key, value in node["dict"]}
+        if "array" in node:
+            return arrays[node["array"]]
+        import torch
+
+        return torch.from_numpy(arrays[node["tensor"]])
+
+    try:
+        with safe_open(path, "numpy") as file:
+            metadata = file.metadata() or {}
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except FileNotFoundError:
+        raise JobError(f"{path} is missing.") from None
+    except (SafetensorError, TypeError) as error:
+        raise JobError(f"{path} is damaged: {error}.", "Restore it from a copy.") from None
+    if metadata.get("crc32") != _checksum(metadata.get("outline", ""), arrays):
+        raise JobError(f"{path} is damaged: its checksum does not match.", "Restore it from a copy.")
+    tree: dict[str, Any] = restored(json.loads(metadata["outline"]))
+    return tree
