@@ -1,0 +1,28 @@
+"""The learners' settings, apart from the learners so that reading them imports no torch."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+
+class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    network: Annotated[
+        Literal["compact", "paper"], Meta(description="The paper's Table A2, or one a sixth of its cost.")
+    ] = "compact"
+    duelling: Annotated[bool, Meta(description="Split the head into a value and advantages.")] = True
+    double: Annotated[bool, Meta(description="Let the online network pick the bootstrap action.")] = False
+    n_step: Annotated[int, Meta(ge=1, le=100, description="Rewards summed before bootstrapping.")] = 8
+    gamma: Annotated[float, Meta(ge=0, le=1, description="Discount per step.")] = 0.98
+    loss: Annotated[Literal["huber", "squared"], Meta(description="Loss on the TD error.")] = "huber"
+    learning_rate: Annotated[float, Meta(gt=0, le=1, description="Adam's step size.")] = 6e-4
+    adam_epsilon: Annotated[float, Meta(gt=0, le=1, description="Adam's ε.")] = 1e-6
+    cooldown_share: Annotated[
+        float, Meta(ge=0, le=1, description="Last share of the run over which the step size falls to 0.")
+    ] = 0.4
+    batch_size: Annotated[int, Meta(ge=1, le=4096, description="Samples in an update.")] = 48
+    update_every_steps: Annotated[int, Meta(ge=1, description="Steps between updates.")] = 8
+    target_every_steps: Annotated[int, Meta(ge=1, description="Steps between target copies.")] = 1000
+    replay_size: Annotated[int, Meta(ge=1000, le=10**9, description="Frames in the replay.")] = 100_000
+    warmup_steps: Annotated[int, Meta(ge=0, description="Random steps before learning starts.")] = 5000
+    epsilon_steps: Annotated[int, Meta(ge=0, description="Steps after warm-up over which ε falls.")] = 25_000
+    epsilon_final: Annotated[float, Meta(ge=0, le=1, description="Where ε ends, from 1.")] = 0.02
