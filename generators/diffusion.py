@@ -1,0 +1,88 @@
+"""A DDPM over clips: its loss and its samplers."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from diffusers import DDPMScheduler
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from deceiver.generators.denoisers import PATCH, CompactDenoiser, PaperDenoiser
+from deceiver.generators.settings import NOISE_LEVELS, DiffusionSettings
+
+Clips = NDArray[np.uint8]  # (clip, frame, height, width)
+
+
+class Diffusion(nn.Module):
+    """The paper's model sees pixels in [−1, 1]. The compact one sees how far they are from `background`."""
+
+    background: Tensor
+
+    def __init__(self, settings: DiffusionSettings, frames: int, background: NDArray[np.uint8]) -> None:
+        super().__init__()
+        self.settings = settings
+        self.compact = settings.network == "compact"
+        self.shape = (frames, *background.shape)
+        self.denoiser = (CompactDenoiser if self.compact else PaperDenoiser)(frames, settings.width)
+        centre = torch.tensor(background).float() if self.compact else torch.full(background.shape, 127.5)
+        self.register_buffer("background", centre)
+        self.scale = 64.0 if self.compact else 127.5
+        self.noise_schedule = self._noise_schedule()
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def _noise_schedule(self) -> DDPMScheduler:
+        return DDPMScheduler(
+            NOISE_LEVELS,
+            beta_schedule="linear",
+            prediction_type="sample" if self.compact else "epsilon",
+            clip_sample=not self.compact,
+            timestep_spacing="trailing",
+        )
+
+    def encode(self, clips: Clips) -> Tensor:
+        x = (torch.from_numpy(clips).to(self.background.device) - self.background) / self.scale
+        x = functional.pixel_unshuffle(x, PATCH) if self.compact else x
+        return x.contiguous(memory_format=torch.channels_last)
+
+    def decode(self, x: Tensor) -> Clips:
+        x = functional.pixel_shuffle(x.contiguous(), PATCH) if self.compact else x.contiguous()
+        return (x * self.scale + self.background).round_().clamp_(0, 255).byte().cpu().numpy()
+
+    def loss(self, clips: Clips, generator: torch.Generator) -> Tensor:
+        clean = self.encode(clips)
+        noise = _noise_like(clean, generator)
+        # One level from each of len(clips) equal bands: as uniform as independent draws, with less variance.
+        bands = torch.arange(len(clips)) + torch.rand(len(clips), generator=generator)
+        levels = (bands * (NOISE_LEVELS / len(clips))).long().clamp_(max=NOISE_LEVELS - 1).to(clean.device)
+        predicted = self.denoiser(self.noise_schedule.add_noise(clean, noise, levels), levels).float()
+        if not self.compact:
+            return functional.mse_loss(predicted, noise)
+        # Errors at low noise are small but decide sharpness. The root of each clip's error evens them out.
+        errors = functional.mse_loss(predicted, clean, reduction="none").mean(dim=(1, 2, 3))
+        return (errors + 1e-8).sqrt().mean()
+
+    @torch.no_grad()
+    def denoise(self, count: int, steps: int, generator: torch.Generator) -> Iterator[Tensor]:
+        """The clips after each of `steps` steps from pure noise. With 1,000 this is ancestral sampling."""
+        schedule = self._noise_schedule()
+        schedule.set_timesteps(steps)
+        x = _noise_like(self.encode(np.zeros((count, *self.shape), np.uint8)), generator)
+        for level in schedule.timesteps:
+            x = x.contiguous(memory_format=torch.channels_last)
+            predicted = self.denoiser(x, level.expand(count).to(x.device)).float()
+            x = schedule.step(predicted, level, x, generator=generator).prev_sample
+            yield x
+
+    def sample(self, count: int, generator: torch.Generator, *, preview: bool = False) -> Clips:
+        few = preview or self.settings.sampler == "few-step"
+        steps = self.settings.sampling_steps if few else NOISE_LEVELS
+        return self.decode(deque(self.denoise(count, steps, generator), maxlen=1)[0])
+
+
+def _noise_like(x: Tensor, generator: torch.Generator) -> Tensor:
+    """Drawn on the CPU, so that one generator serves every device, and directly in channels-last order."""
+    count, channels, height, width = x.shape
+    return torch.randn(count, height, width, channels, generator=generator).to(x.device).permute(0, 3, 1, 2)

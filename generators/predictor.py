@@ -1,0 +1,143 @@
+"""The inverse-dynamics model: which action led from a clip's fourth frame to its fifth?"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from deceiver.generators.settings import PredictorSettings
+
+Clips = NDArray[np.uint8]
+Draw = Callable[[int, np.random.Generator], tuple[Clips, NDArray[np.int64]]]
+
+
+def _separable(inputs: int, outputs: int) -> list[nn.Module]:
+    return [
+        nn.Conv2d(inputs, inputs, 3, padding=1, groups=inputs, bias=False),
+        nn.Conv2d(inputs, outputs, 1),
+        nn.BatchNorm2d(outputs),
+    ]
+
+
+class _ResidualBlock(nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.body = nn.Sequential(
+            *_separable(inputs, outputs), nn.ReLU(), *_separable(outputs, outputs), nn.MaxPool2d(3, 2, 1)
+        )
+        self.shortcut = nn.Conv2d(inputs, outputs, 1, 2)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return functional.relu(self.body(x) + self.shortcut(x))
+
+
+class PaperPredictor(nn.Module):
+    """Table A1."""
+
+    def __init__(self, frames: int, actions: int) -> None:
+        super().__init__()
+        self.body = nn.Sequential(
+            nn.Conv2d(frames, 128, 3, 2, 1),
+            nn.BatchNorm2d(128),
+            nn.ReLU(),
+            _ResidualBlock(128, 256),
+            _ResidualBlock(256, 512),
+            _ResidualBlock(512, 728),
+            *_separable(728, 1024),
+            nn.ReLU(),
+        )
+        self.head = nn.Sequential(nn.Dropout(0.5), nn.Linear(1024, actions))
+
+    def forward(self, clips: Tensor) -> Tensor:
+        x = (clips / 127.5 - 1).contiguous(memory_format=torch.channels_last)
+        logits: Tensor = self.head(self.body(x).mean(dim=(2, 3)))
+        return logits
+
+
+class CompactPredictor(nn.Module):
+    """It sees what changed between the last three frames, and the last frame to tell what moved."""
+
+    def __init__(self, actions: int) -> None:
+        super().__init__()
+        layers: list[nn.Module] = []
+        for inputs, outputs, kernel, stride in ((3, 32, 6, 4), (32, 32, 3, 2), (32, 64, 3, 1)):
+            layers += [nn.Conv2d(inputs, outputs, kernel, stride, 1), nn.BatchNorm2d(outputs), nn.ReLU()]
+        self.body = nn.Sequential(*layers)
+        self.head = nn.Sequential(nn.BatchNorm1d(64), nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, actions))
+
+    def forward(self, clips: Tensor) -> Tensor:
+        x = clips[:, 2:5].float()
+        x = torch.cat([x.diff(dim=1) / 32, x[:, -1:] / 255], dim=1)
+        logits: Tensor = self.head(
+            self.body(x.contiguous(memory_format=torch.channels_last)).mean(dim=(2, 3))
+        )
+        return logits
+
+
+class Predictor(nn.Module):
+    def __init__(self, settings: PredictorSettings, frames: int, actions: int) -> None:
+        super().__init__()
+        self.settings, self.actions = settings, actions
+        self.network = (
+            CompactPredictor(actions) if settings.network == "compact" else PaperPredictor(frames, actions)
+        )
+
+    def forward(self, clips: Clips) -> Tensor:
+        logits: Tensor = self.network(torch.tensor(clips, device=next(self.parameters()).device))
+        return logits.float()
+
+    @torch.no_grad()
+    def probabilities(self, clips: Clips) -> NDArray[np.float32]:
+        """(clip, action)."""
+        self.eval()
+        parts = [self(clips[start : start + 64]).softmax(dim=1) for start in range(0, len(clips), 64)]
+        return torch.cat(parts).cpu().numpy()
+
+
+class PredictorTraining:
+    def __init__(self, predictor: Predictor, draw: Draw, *, seed: int, bfloat16: bool) -> None:
+        self.predictor, self.draw, self.bfloat16 = predictor, draw, bfloat16
+        self.settings = predictor.settings
+        self.done, self.total = 0, self.settings.updates
+        self.rng = np.random.default_rng(seed)
+        self.optimizer = torch.optim.Adam(predictor.parameters(), self.settings.learning_rate, foreach=True)
+
+    def run(self) -> Iterator[dict[str, float]]:
+        device = next(self.predictor.parameters()).device
+        self.predictor.train()
+        while self.done < self.total:
+            clips, labels = self.draw(self.settings.batch_size, self.rng)
+            actions = torch.from_numpy(labels).to(device)
+            # Dropout takes no generator of its own.
+            with (
+                torch.random.fork_rng(devices=[device] if device.type == "cuda" else []),
+                torch.autocast(device.type, torch.bfloat16, enabled=self.bfloat16),
+            ):
+                torch.manual_seed(int(self.rng.integers(2**62)))
+                logits = self.predictor(clips)
+            loss = functional.cross_entropy(logits, actions)
+            if self.settings.network == "compact":
+                cooling = min(1.0, 2 * (1 - self.done / self.total))
+                self.optimizer.param_groups[0]["lr"] = self.settings.learning_rate * cooling
+            self.optimizer.zero_grad()
+            loss.backward()
+            self.optimizer.step()
+            self.done += 1
+            yield {"loss": loss.item(), "accuracy": (logits.argmax(dim=1) == actions).float().mean().item()}
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "done": self.done,
+            "predictor": self.predictor.state_dict(),
+            "optimizer": self.optimizer.state_dict(),
+            "rng": self.rng.bit_generator.state,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.done, self.rng.bit_generator.state = state["done"], state["rng"]
+        self.predictor.load_state_dict(state["predictor"])
+        self.optimizer.load_state_dict(state["optimizer"])

@@ -1,0 +1,71 @@
+"""How real, how varied and how copied a set of clips is.
+
+Density and coverage are those of Naeem et al. 2020, on the features of a fixed random network.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+NEIGHBOURS = 5
+_CHUNK = 128
+
+
+class Quality(NamedTuple):
+    density: float
+    coverage: float
+    memorised: float
+
+
+def features(clips: NDArray[np.uint8], background: NDArray[np.uint8]) -> Tensor:
+    """(clip, feature): how strongly random filters respond in each cell of a 7×7 grid.
+
+    The first filters sum to zero over space, so they respond to edges and blur weakens them.
+    """
+    generator = torch.Generator().manual_seed(0)
+    first = torch.randn(16, clips.shape[1], 4, 4, generator=generator)
+    first -= first.mean(dim=(2, 3), keepdim=True)
+    second = torch.randn(32, 16, 3, 3, generator=generator)
+    centre = torch.tensor(background).float()
+    result = torch.empty(len(clips), 32 * 7 * 7)
+    for start in range(0, len(clips), _CHUNK):
+        x = (torch.tensor(clips[start : start + _CHUNK]) - centre) / 255
+        x = functional.conv2d(x, first, stride=2, padding=1).relu_()
+        x = functional.conv2d(x, second, stride=2, padding=1).relu_()
+        result[start : start + _CHUNK] = functional.adaptive_avg_pool2d(x, 7).flatten(1)
+    return result
+
+
+class Reference:
+    """The distinct real clips that a generator learnt from, as features. It needs more than five."""
+
+    def __init__(self, real: Tensor) -> None:
+        self.real = real.double()
+        nearest = [
+            self._distances(part).topk(NEIGHBOURS + 1, largest=False).values for part in real.split(1024)
+        ]
+        self.radii = torch.cat(nearest)[:, -1]
+
+    def _distances(self, samples: Tensor) -> Tensor:
+        return torch.cdist(samples.double(), self.real)
+
+    def quality(self, samples: Tensor, *, group: int) -> Quality:
+        """Coverage grows with the number of samples, so it is the mean over groups of `group` of them."""
+        group = min(group, len(samples))
+        figures = []
+        for part in samples[: len(samples) // group * group].split(group):
+            distances = self._distances(part)
+            inside = distances < self.radii
+            first, second = distances.topk(2, largest=False).values.T
+            density = inside.sum(dim=1).double().mean() / NEIGHBOURS
+            figures.append([density, inside.any(dim=0).double().mean(), (first < second / 3).double().mean()])
+        return Quality(*np.mean(figures, axis=0).tolist())
+
+
+def nearest(samples: Tensor, real: Tensor) -> NDArray[np.int64]:
+    """For each sample, the index of the closest real clip."""
+    return torch.cdist(samples, real).argmin(dim=1).numpy()
