@@ -1,0 +1,50 @@
+"""The `deceiver` command. Commands import what they need when they run, so that it starts at once."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from deceiver.console.cli import atari, bench, runs
+from deceiver.console.cli.output import say
+from deceiver.core.errors import DeceiverError
+
+app = typer.Typer(
+    name="deceiver",
+    help="Train reinforcement-learning agents on generated experience, and learn whether it helps.",
+    epilog="Start with: deceiver run pong",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(atari.app)
+app.add_typer(runs.app)
+app.add_typer(bench.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"deceiver {version('deceiver')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="deceiver")
+    except DeceiverError as error:
+        say(error.cause, "bold red")
+        if error.remedy:
+            say(error.remedy)
+        sys.exit(error.exit_status)

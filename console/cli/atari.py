@@ -1,0 +1,188 @@
+"""Commands that start and evaluate Atari runs."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deceiver.console.cli.options import Assignments, ConfigFile, NewName, RunName
+from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
+from deceiver.console.units import duration, number, size
+
+if TYPE_CHECKING:
+    from deceiver.core.atari.config import AtariConfig
+
+app = typer.Typer()
+
+
+def _names(listed_in: str) -> Callable[[], list[str]]:
+    """Completes from a tuple, or a function that returns one, which is imported only then."""
+
+    def complete() -> list[str]:
+        names = resolve_name(f"deceiver.core.atari.{listed_in}")
+        return list(names() if callable(names) else names)
+
+    return complete
+
+
+Preset = Annotated[
+    str | None,
+    typer.Option(
+        help="smoke (seconds), quick (minutes; the default) or paper (days).",
+        autocompletion=_names("config:PRESETS"),
+    ),
+]
+
+
+@app.command(
+    epilog="Examples:\n\n"
+    "deceiver run pong\n\n"
+    "deceiver run boxing --preset smoke\n\n"
+    "deceiver run pong --method none --seed 1 --name baseline\n\n"
+    "deceiver run riverraid --preset paper --set synthetic.weight=0.2 --dry-run"
+)
+def run(
+    game: Annotated[
+        str,
+        typer.Argument(
+            metavar="GAME",
+            help="Such as pong, space-invaders or ALE/Boxing-v5.",
+            autocompletion=_names("games:game_names"),
+        ),
+    ],
+    preset: Preset = None,
+    method: Annotated[
+        str | None,
+        typer.Option(
+            help="deceiver (the default), none, rotation, translation, cutout, flip, shift or oversample.",
+            autocompletion=_names("config:METHODS"),
+        ),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Decides every random draw. The default is 0.")] = None,
+    steps: Annotated[int | None, typer.Option(help="The agent's steps, warm-up included.")] = None,
+    config_file: ConfigFile = None,
+    assignments: Assignments = None,
+    name: NewName = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the settings, memory, disk and time, and run nothing.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Collect experience, train the generators, and train and evaluate an agent."""
+    from deceiver.console.cli.progress import run_in_foreground
+    from deceiver.core.atari.config import atari_config
+    from deceiver.core.atari.launch import create_atari_run
+    from deceiver.core.runs.store import check_new_name
+    from deceiver.core.settings import parse_assignments
+
+    flags = {"game": game, "preset": preset, "method": method, "seed": seed, "steps": steps}
+    config = atari_config(
+        {key: value for key, value in flags.items() if value is not None},
+        parse_assignments(assignments or []),
+        files=[config_file] if config_file else [],
+    )
+    if not dry_run:
+        run_in_foreground(create_atari_run(config, name), as_json=as_json)
+        return
+    if name is not None:
+        check_new_name(name)
+    _print_plan(config, as_json)
+
+
+def _print_plan(config: "AtariConfig", as_json: bool) -> None:
+    import msgspec
+
+    from deceiver.core.atari.launch import check_fits, expected_stages, needs_of
+
+    check_fits(config)
+    needs, stages = needs_of(config), [stage for stage in expected_stages(config) if stage.total]
+    seconds = sum(stage.seconds_left for stage in stages)
+    if as_json:
+        parts = [
+            {"name": s.name, "total": s.total, "unit": s.unit, "seconds": s.seconds_left} for s in stages
+        ]
+        print_json({"config": config, **needs._asdict(), "seconds": seconds, "stages": parts})
+        return
+    typer.echo(msgspec.toml.encode(config), nl=False)
+    rows = [(stage.name, f"{stage.total:,} {stage.unit}", duration(stage.seconds_left)) for stage in stages]
+    print_table(rows, header=("stage", "at most", "time"), title="Expected on this machine", numeric=(1, 2))
+    totals = f"memory {size(needs.memory_bytes)}, disk {size(needs.disk_bytes)}, time {duration(seconds)}"
+    terminal().print(f"\nIn all: {totals}", style="bold")
+
+
+@app.command(
+    "eval", epilog="Examples:\n\ndeceiver eval pong-1\n\ndeceiver eval pong-1 --episodes 50 --seed 7 --json"
+)
+def evaluate(
+    name: RunName = None,
+    episodes: Annotated[int | None, typer.Option(help="Games to play. The default is the run's own.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Play other games than the run's evaluations did.")] = None,
+    assignments: Assignments = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Play whole games with a run's latest weights. The run is left as it is."""
+    from deceiver.core.atari.outputs import Outputs
+    from deceiver.core.runs.store import find_run
+    from deceiver.core.settings import parse_assignments
+
+    folder = find_run(name, lambda run: Outputs(run).agent_path.exists(), "run with an Atari agent")
+    flags = {key: value for key, value in (("eval.episodes", episodes), ("seed", seed)) if value is not None}
+    changes = flags | parse_assignments(assignments or [])
+    with terminal(stderr=True).status("Playing") as status:
+        from deceiver.core.atari.evaluation import evaluate_run, mean_scores
+
+        played = evaluate_run(
+            folder, changes, lambda finished: status.update(f"Playing: {finished} games done")
+        )
+    scores = mean_scores(played)
+    if as_json:
+        print_json({"name": folder.name, **scores, "episodes": [episode._asdict() for episode in played]})
+        return
+    raw = [episode.score for episode in played]
+    terminal().print(
+        f"{folder.name} scores {number(scores['score'])} ({number(scores['score_clipped'])} clipped) "
+        f"over {len(played)} games, from {min(raw):,.0f} to {max(raw):,.0f}."
+    )
+    if cut := sum(episode.truncated for episode in played):
+        say(f"Note: {cut} of them were cut short by emulator.max_episode_steps.", "yellow")
+
+
+@app.command(epilog="Examples:\n\ndeceiver settings\n\ndeceiver settings agent --preset paper")
+def settings(
+    prefix: Annotated[str, typer.Argument(metavar="[PREFIX]", help="Only the keys that start so.")] = "",
+    preset: Preset = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the settings of an Atari run, with a preset's values."""
+    from deceiver.core.atari.config import AtariConfig, atari_config
+    from deceiver.core.errors import InputError
+    from deceiver.core.settings import describe, flatten
+
+    values = flatten(atari_config({"preset": preset} if preset else {}))
+    chosen = [setting for key, setting in describe(AtariConfig).items() if key.startswith(prefix)]
+    if not chosen:
+        raise InputError(f"No setting starts with {prefix!r}.", "List them all: deceiver settings")
+    if as_json:
+        print_json(
+            [
+                {"key": s.key, "value": values[s.key], "accepts": s.accepts, "about": s.description}
+                for s in chosen
+            ]
+        )
+    else:
+        print_table(
+            ((s.key, str(values[s.key]).lower(), s.description) for s in chosen),
+            header=("key", "value", "about"),
+        )
+
+
+@app.command()
+def games(as_json: JsonFlag = False) -> None:
+    """List the Atari games."""
+    from deceiver.core.atari.games import game_names
+
+    if as_json:
+        print_json(game_names())
+    else:
+        typer.echo("\n".join(game_names()))

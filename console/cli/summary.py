@@ -1,0 +1,99 @@
+"""One run, described for people and for scripts."""
+
+import shlex
+from typing import Any
+
+from rich.text import Text
+
+from deceiver.console.cli.output import STATUS_STYLES, print_table, terminal
+from deceiver.console.units import duration, number
+from deceiver.core.runs.folder import RunFolder
+
+_SHOWN_THRESHOLDS = (0.0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9)
+
+
+def _atari_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
+    config, synthetic = summary["config"], summary["synthetic"]
+    rows = [
+        (
+            "setup",
+            f"{config['game']}, preset {config['preset']}, method {config['method']}, seed {config['seed']}",
+        ),
+        ("steps", f"{summary['env_steps']:,} with collection, and {summary['updates']:,} updates"),
+    ]
+    if summary["score"] is not None:
+        games = f"over {config['eval']['episodes']} games at step {summary['evaluated_at']:,}"
+        rows.append(
+            ("score", f"{number(summary['score'])} ({number(summary['score_clipped'])} clipped) {games}")
+        )
+    if synthetic["generated"]:
+        kept = f"{synthetic['kept']:,} kept of {synthetic['generated']:,}"
+        rows.append(("synthetic", f"{kept}, at confidence {synthetic['threshold']:.2f} or more"))
+    elif synthetic["kept"]:
+        rows.append(("oversampled", f"{synthetic['kept']:,} real rewarded clips"))
+    if "generators_from" in summary:
+        rows.append(("generators", f"shared with {summary['generators_from']}"))
+    return rows
+
+
+def generator_details(run: RunFolder) -> dict[str, Any]:
+    """The predictor's trade-off and the samples' quality, as far as the run has measured them."""
+    from deceiver.core.atari.outputs import Outputs
+
+    held_out, report = Outputs(run).held_out(), Outputs(run).report()
+    return {
+        "predictor": [point._asdict() for point in held_out.curve()] if held_out else None,
+        "quality": report.quality if report else None,
+    }
+
+
+def _print_details(details: dict[str, Any]) -> None:
+    if details["predictor"]:
+        columns = ("kept", "accuracy", "confirmed")
+        points = [p for p in details["predictor"] if p["kept"] and p["threshold"] in _SHOWN_THRESHOLDS]
+        print_table(
+            ([number(p["threshold"]), *(number(p[column], ".1%") for column in columns)] for p in points),
+            header=("threshold", "kept", "accuracy", "confirmed by the emulator"),
+            title="Action predictor on held-out play",
+            numeric=range(4),
+        )
+    if details["quality"]:
+        rows = [
+            (
+                sign,
+                source,
+                number(figures.density),
+                number(figures.coverage),
+                number(figures.memorised, ".1%"),
+            )
+            for sign, quality in details["quality"].items()
+            for source, figures in (("generated", quality.generated), ("held-out real", quality.held_out))
+            if figures
+        ]
+        header = ("reward", "samples", "density", "coverage", "memorised")
+        print_table(rows, header=header, title="Sample quality", numeric=(2, 3, 4))
+
+
+def print_summary(run: RunFolder) -> None:
+    summary, state, console = run.summary(), run.state(), terminal()
+    status = summary["status"]
+    console.print(Text.assemble((run.name, "bold"), "  ", (status, STATUS_STYLES[status])))
+    if summary["kind"] == "atari":
+        rows = _atari_rows(summary)
+    else:
+        shown = {key: value for key, value in state.results.items() if isinstance(value, str | int | float)}
+        rows = [
+            (key, f"{value:.4g}" if isinstance(value, float) else str(value)) for key, value in shown.items()
+        ]
+    if status != "finished" and (stage := state.current):
+        rows.append(("stage", f"{stage.name}, {stage.done:,} of {stage.total:,} {stage.unit}"))
+    left = f", about {duration(state.seconds_left)} left" if state.seconds_left else ""
+    rows += [("time", duration(state.seconds) + left), ("folder", str(run.path))]
+    print_table((Text(name, "dim"), value) for name, value in rows)
+    _print_details(generator_details(run))
+    for note in state.notes:
+        console.print(f"\nNote: {note}", style="yellow", soft_wrap=True)
+    if state.error:
+        console.print(f"\n{state.error}", style="red", soft_wrap=True)
+    elif status in ("stopped", "interrupted"):
+        console.print(f"\nCarry on: deceiver resume {shlex.quote(run.name)}", soft_wrap=True)

@@ -1,0 +1,141 @@
+"""Every setting of an Atari run. The defaults are the `quick` preset."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal, get_args
+
+from msgspec import Meta, Struct
+
+from deceiver.agents.settings import AgentSettings
+from deceiver.assets import ASSETS
+from deceiver.core.atari.games import find_game
+from deceiver.core.errors import InputError
+from deceiver.core.settings import Layer, read_layer, resolve
+from deceiver.generators.settings import DiffusionSettings, PredictorSettings
+
+FRAME_SHAPE = (84, 84)
+CLIP_FRAMES = 5  # a state is the first four and the next state the last four
+SIGNS = {1: "positive", -1: "negative"}
+FEWEST_CLIPS = 8  # that a generator is trained on
+PRESETS = ("smoke", "quick", "paper")
+
+Method = Literal["deceiver", "none", "rotation", "translation", "cutout", "flip", "shift", "oversample"]
+METHODS: tuple[str, ...] = get_args(Method)
+
+
+class EmulatorSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    games: Annotated[int, Meta(ge=1, le=64, description="Games that the agent plays at once.")] = 8
+    sticky_actions: Annotated[
+        float, Meta(ge=0, lt=1, description="Chance that a frame repeats the last frame's action.")
+    ] = 0.0
+    noop_max: Annotated[int, Meta(ge=0, le=1000, description="Most idle frames at a game's start.")] = 30
+    max_episode_steps: Annotated[int, Meta(ge=1, description="Steps after which a game is cut short.")] = (
+        27_000
+    )
+
+
+class CollectSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    source: Annotated[
+        Literal["learner", "random"],
+        Meta(description="The agent's own first steps, or random play apart from it."),
+    ] = "learner"
+    clips_per_sign: Annotated[
+        int, Meta(ge=1, le=100_000, description="Rewarded clips of each sign to train on.")
+    ] = 2000
+    held_out_share: Annotated[
+        float, Meta(ge=0, le=1, description="Further clips kept back to judge samples, as a share of those.")
+    ] = 0.1
+    budget_steps: Annotated[
+        int, Meta(ge=100, description="Most steps spent collecting. A learner spends at most half its run.")
+    ] = 100_000
+    patience_steps: Annotated[
+        int, Meta(ge=1, description="Stop waiting for a sign that has not appeared in this many steps.")
+    ] = 100_000
+
+    @property
+    def held_out(self) -> int:
+        return round(self.clips_per_sign * self.held_out_share)
+
+    @property
+    def wanted(self) -> int:
+        return self.clips_per_sign + self.held_out
+
+
+class SyntheticSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    count: Annotated[int, Meta(ge=2, le=10**7, description="Samples to generate, over both signs.")] = 3000
+    threshold: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | Literal["auto"],
+        Meta(description="Least confidence of a kept sample. `auto` keeps at least half of each sign."),
+    ] = "auto"
+    weight: Annotated[float, Meta(ge=0, le=1, description="Share of each batch that is synthetic.")] = 0.1
+
+
+class EvalSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    every_steps: Annotated[
+        int, Meta(ge=0, description="Steps between evaluations, with one at the end. 0 turns them all off.")
+    ] = 100_000
+    episodes: Annotated[int, Meta(ge=1, le=10_000, description="Whole games in an evaluation.")] = 10
+    epsilon: Annotated[float, Meta(ge=0, le=1, description="Chance of a random action.")] = 0.001
+
+
+class CheckpointSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    every_steps: Annotated[int, Meta(ge=1, description="Most steps of play between checkpoints.")] = 25_000
+    every_seconds: Annotated[
+        float, Meta(gt=0, le=10**6, description="Most time between checkpoints, in any stage.")
+    ] = 60.0
+
+
+class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    game: Annotated[str, Meta(description="The Atari game.")] = "pong"
+    preset: Annotated[str, Meta(description="The preset that the other settings started from.")] = "quick"
+    method: Annotated[Method, Meta(description="What is added to the agent's batches.")] = "deceiver"
+    seed: Annotated[int, Meta(ge=0, le=2**32 - 1, description="Decides every random draw.")] = 0
+    steps: Annotated[int, Meta(ge=1, le=10**10, description="The agent's steps, warm-up included.")] = 300_000
+    device: Annotated[
+        Literal["auto", "cpu", "cuda"], Meta(description="`auto` is CUDA where there is one, else the CPU.")
+    ] = "auto"
+    precision: Annotated[
+        Literal["auto", "float32", "bfloat16"],
+        Meta(description="`auto` is bfloat16 on a CPU that has units for it, else float32."),
+    ] = "auto"
+    threads: Annotated[
+        int, Meta(ge=0, le=256, description="CPU threads. 0 is one for each core, up to 8.")
+    ] = 0
+    emulator: EmulatorSettings = EmulatorSettings()
+    collect: CollectSettings = CollectSettings()
+    predictor: PredictorSettings = PredictorSettings()
+    diffusion: DiffusionSettings = DiffusionSettings()
+    synthetic: SyntheticSettings = SyntheticSettings()
+    agent: AgentSettings = AgentSettings()
+    eval: EvalSettings = EvalSettings()
+    checkpoint: CheckpointSettings = CheckpointSettings()
+
+    @property
+    def collects(self) -> bool:
+        return self.method in ("deceiver", "oversample")
+
+    @property
+    def replay_capacity(self) -> int:
+        """No more than the run can fill. Each step adds a frame, and so does each new game."""
+        return min(self.agent.replay_size, 2 * self.steps + self.emulator.games)
+
+    @property
+    def evaluations(self) -> int:
+        return -(-self.steps // self.eval.every_steps) if self.eval.every_steps else 0
+
+    @property
+    def collect_budget(self) -> int:
+        budget = self.collect.budget_steps
+        return budget if self.collect.source == "random" else min(budget, self.steps // 2)
+
+
+def atari_config(*layers: Layer, files: Iterable[Path] = ()) -> AtariConfig:
+    """The preset, then `files`, then `layers`. Any of them may name the game and the preset."""
+    given = [*map(read_layer, files), *layers]
+    chosen = resolve(AtariConfig, *given)
+    game, preset = find_game(chosen.game), chosen.preset.strip().lower()
+    if preset not in PRESETS:
+        raise InputError(f"There is no preset called {chosen.preset!r}.", f"There are: {', '.join(PRESETS)}.")
+    files = (ASSETS / "presets" / f"{name}.toml" for name in (preset, f"{preset}-{game}"))
+    base = [read_layer(file) for file in files if file.exists()]
+    return resolve(AtariConfig, *base, *given, {"game": game, "preset": preset})

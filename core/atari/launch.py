@@ -1,0 +1,100 @@
+"""What an Atari run needs, and making its folder if that fits."""
+
+import math
+import shutil
+from typing import NamedTuple
+
+from deceiver.core import machine
+from deceiver.core.atari.config import CLIP_FRAMES, FRAME_SHAPE, AtariConfig
+from deceiver.core.errors import InputError
+from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.state import Stage
+from deceiver.core.runs.store import check_new_name, create_run, runs_root
+
+_FRAME = math.prod(FRAME_SHAPE)
+_CLIP = CLIP_FRAMES * _FRAME
+_MB = 10**6
+
+# Peak memory beyond the buffers, from runs on a CPU: the libraries, then each network for each
+# sample in its batch.
+_LIBRARIES = 700 * _MB
+_AGENT_SAMPLE = {"compact": 0.6 * _MB, "paper": 1.0 * _MB}
+_PREDICTOR_SAMPLE = {"compact": 0.6 * _MB, "paper": 30 * _MB}
+_DIFFUSION_SAMPLE_PER_CHANNEL = {"compact": 0.15 * _MB, "paper": 2.6 * _MB}
+
+
+class Needs(NamedTuple):
+    memory_bytes: int
+    disk_bytes: int
+
+
+def needs_of(config: AtariConfig) -> Needs:
+    """At the run's peak. Its checkpoints, which hold the replay, are deleted when it finishes."""
+    replay = config.replay_capacity * (_FRAME + 32)
+    network = config.agent.batch_size * _AGENT_SAMPLE[config.agent.network]
+    if not config.collects:
+        return Needs(int(_LIBRARIES + replay + network), replay + _checkpoint_overlap(config) + 100 * _MB)
+    real = 2 * min(config.collect.wanted, config.collect_budget) * _CLIP
+    random = config.collect.source == "random"
+    collected = config.predictor.samples * _FRAME if random else min(replay, config.collect_budget * _FRAME)
+    generating = samples = 0.0
+    if config.method == "deceiver":
+        predictor, diffusion = config.predictor, config.diffusion
+        samples = config.synthetic.count * _CLIP
+        generating = max(
+            predictor.batch_size * _PREDICTOR_SAMPLE[predictor.network],
+            diffusion.batch_size * diffusion.width * _DIFFUSION_SAMPLE_PER_CHANNEL[diffusion.network],
+        )
+    memory = _LIBRARIES + max(
+        collected + max(4 * real, 2 * real + generating), replay + 2 * real + samples + network
+    )
+    weights = 400 * _MB if config.diffusion.network == "paper" else 0
+    disk = max(replay, collected) + _checkpoint_overlap(config) + 2 * real + samples + weights
+    return Needs(int(memory), int(disk + 100 * _MB))
+
+
+def _checkpoint_overlap(config: AtariConfig) -> int:
+    """A checkpoint's new frames are written before the ones that they replace are deleted."""
+    return min(config.checkpoint.every_steps, config.replay_capacity) * _FRAME
+
+
+def free_disk_bytes() -> int:
+    root = runs_root()
+    return shutil.disk_usage(next(path for path in (root, *root.parents) if path.exists())).free
+
+
+def check_fits(config: AtariConfig) -> None:
+    needs = needs_of(config)
+    for what, needed, free in (
+        ("memory", needs.memory_bytes, machine.free_memory_bytes()),
+        (f"disk in {runs_root()}", needs.disk_bytes, free_disk_bytes()),
+    ):
+        if needed > free:
+            raise InputError(
+                f"This run needs {needed / 1e9:,.1f} GB of {what}, and {free / 1e9:,.1f} GB are free.",
+                "Free some, or lower agent.replay_size, synthetic.count or collect.clips_per_sign with --set.",
+            )
+
+
+def expected_stages(config: AtariConfig) -> list[Stage]:
+    """Imports torch and tries each stage for a moment, which takes a few seconds."""
+    from deceiver.core.atari.timing import timed_stages
+    from deceiver.core.compute import set_up_compute
+
+    return timed_stages(config, set_up_compute(config.device, config.precision, config.threads))
+
+
+def create_atari_run(config: AtariConfig, name: str | None = None) -> RunFolder:
+    """A run for `deceiver.core.jobs.execute`."""
+    if name is not None:
+        check_new_name(name)
+    check_fits(config)
+    if config.device == "cuda":
+        from deceiver.core.compute import set_up_compute
+
+        set_up_compute(config.device)
+    results = {"env_steps": 0, "updates": 0, "score": None, "score_clipped": None, "weights_sha256": None}
+    nothing = {"synthetic": {"generated": 0, "kept": 0}}
+    return create_run(
+        "atari", config, seed=config.seed, stem=config.game, name=name, results=results | nothing
+    )

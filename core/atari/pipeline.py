@@ -1,0 +1,197 @@
+"""An Atari run from start to end: play, make samples, play on with mixed batches, evaluate."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from deceiver.core.atari import models
+from deceiver.core.atari.config import FEWEST_CLIPS, SIGNS, AtariConfig
+from deceiver.core.atari.evaluation import mean_scores, play_episodes
+from deceiver.core.atari.held_out import Act
+from deceiver.core.atari.outputs import Outputs, RealClips
+from deceiver.core.atari.play import Play, RandomCollection
+from deceiver.core.atari.reuse import adopt_generators, generator_key
+from deceiver.core.atari.synthetic import generated_buffer, real_buffer
+from deceiver.core.atari.timing import timed_stages
+from deceiver.core.atari.training import AgentTraining
+from deceiver.core.compute import Compute, set_up_compute
+from deceiver.core.runs.files import save_tree
+from deceiver.core.runs.session import Session
+
+
+def run_pipeline(session: Session, config: AtariConfig) -> None:
+    compute = set_up_compute(config.device, config.precision, config.threads)
+    session.say(f"computing on {compute}")
+    if not session.state.stages:
+        session.plan(timed_stages(config, compute))
+    _Pipeline(session, config, compute).run()
+
+
+class _PublishedTraining(AgentTraining):
+    """Keeps the run's weights and counts level with its checkpoint."""
+
+    publish: Callable[[], None]
+
+
+class _Pipeline:
+    def __init__(self, session: Session, config: AtariConfig, compute: Compute) -> None:
+        self.session, self.config, self.compute = session, config, compute
+        self.outputs = Outputs(session.folder)
+        self.training = _PublishedTraining(config, compute)
+        self.training.publish = self.publish
+        self.steps_apart = 0  # collected by others than the agent
+
+    def run(self) -> None:
+        session, config, training = self.session, self.config, self.training
+        session.report(action_names=training.play.action_names, compute=str(self.compute))
+        session.restore("agent", training)
+        self.train(until=lambda: not training.play.collecting)
+        if config.collects:
+            self.fill_buffer()
+        self.train()
+        self.publish()
+        if not training.updates:
+            session.note(f"The agent learnt nothing: its warm-up takes {config.agent.warmup_steps:,} steps.")
+
+    def publish(self) -> None:
+        models.save_weights(self.outputs.agent_path, self.training.network)
+        self.session.report(weights_sha256=models.weights_sha256(self.training.network))
+        self.count()
+
+    def count(self) -> None:
+        self.session.report(env_steps=self.training.done + self.steps_apart, updates=self.training.updates)
+
+    def evaluation_due(self) -> bool:
+        every, done, last = self.config.eval.every_steps, self.training.done, self.training.evaluated_at
+        return bool(every) and (done // every > last // every or last < done == self.training.total)
+
+    def train(self, until: Callable[[], bool] = lambda: False) -> None:
+        def pause() -> bool:
+            self.count()
+            return until() or self.evaluation_due()
+
+        while not until():
+            if self.evaluation_due():
+                self.evaluate()
+            elif self.training.done == self.training.total:
+                return
+            else:
+                self.session.drive(
+                    "agent", self.training, until=pause, **self.play_options(self.config.steps)
+                )
+
+    def play_options(self, steps: int) -> dict[str, int]:
+        checkpoint = self.config.checkpoint
+        return {
+            "log_every": min(1000, max(1, steps // 50)),
+            "save_every": checkpoint.every_steps,
+            "save_seconds": checkpoint.every_seconds,
+        }
+
+    def evaluate(self) -> None:
+        session, config, training = self.session, self.config, self.training
+        before = training.evaluated_at // config.eval.every_steps * config.eval.episodes
+        session.stage("evaluate").total = config.evaluations * config.eval.episodes
+        advance = session.enter("evaluate", before)
+
+        def on_step(finished: int) -> None:
+            advance(before + finished)
+            session.check_stop()
+
+        episodes = play_episodes(training.dqn, config, on_step)
+        scores = mean_scores(episodes)
+        spread = {"score_std": float(np.std([episode.score for episode in episodes]))}
+        counted = {"env_steps": training.done + self.steps_apart}
+        session.log(
+            training.done, {f"eval/{name}": value for name, value in (scores | spread | counted).items()}
+        )
+        session.report(**scores, evaluated_at=training.done)
+        if any(episode.truncated for episode in episodes):
+            session.note(
+                f"Some evaluation games were cut short at {config.emulator.max_episode_steps:,} steps."
+            )
+        training.evaluated_at = training.done
+
+    def collected(self) -> tuple[Play, Act]:
+        """The play that the generators learn from, and the policy that made it."""
+        if self.config.collect.source == "learner":
+            return self.training.play, self.training.act
+        collection = RandomCollection(self.config)
+
+        def count() -> bool:
+            self.steps_apart = collection.done
+            self.count()
+            return False
+
+        self.session.drive("collect", collection, until=count, **self.play_options(collection.total))
+        self.session.complete("collect")
+        actions = len(collection.play.action_names)
+        return collection.play, lambda states, rng: rng.integers(actions, size=len(states))
+
+    def real_clips(self, play: Play | None = None) -> RealClips:
+        real = self.outputs.real()
+        if real is None:
+            real = (play or self.collected()[0]).real_clips()
+            save_tree(self.outputs.path("real"), real._asdict())
+        self.steps_apart = real.steps if self.config.collect.source == "random" else 0
+        return real
+
+    def explain_shortfall(self, real: RealClips, fewest: int) -> bool:
+        """Note each sign with too few clips. True if some sign has `fewest`."""
+        counts = {name: len(real.training(sign)) for sign, name in SIGNS.items()}
+        for name, count in counts.items():
+            found = f"{real.steps:,} steps of play gave {count:,} distinct {name} clips to train on"
+            if count < fewest:
+                self.session.note(f"No {name} samples: {found}, and it takes {fewest}.")
+            elif count < self.config.collect.clips_per_sign:
+                self.session.note(f"{found}, of the {self.config.collect.clips_per_sign:,} wanted.")
+        if max(counts.values()) < fewest:
+            self.session.note("The synthetic buffer is empty, so this run trains as the method `none` does.")
+        return max(counts.values()) >= fewest
+
+    def fill_buffer(self) -> None:
+        session, config = self.session, self.config
+        if config.method == "oversample":
+            real = self.real_clips()
+            if self.explain_shortfall(real, 1):
+                self.training.synthetic = real_buffer(real, config)
+                session.report(synthetic={"generated": 0, "kept": len(self.training.synthetic.kept)})
+        elif real_with_samples := self.generate():
+            buffer, threshold = generated_buffer(self.outputs, real_with_samples, config)
+            self.training.synthetic = buffer
+            session.report(
+                synthetic={"generated": len(buffer.clips), "kept": len(buffer.kept), "threshold": threshold}
+            )
+            for sign in set(buffer.returns.tolist()) - set(buffer.returns[buffer.kept].tolist()):
+                session.note(f"The threshold {threshold:g} keeps no {SIGNS[int(sign)]} sample.")
+        session.checkpoint("collect").delete()
+        session.complete(
+            *(stage.name for stage in session.state.stages if stage.name not in ("agent", "evaluate"))
+        )
+
+    def generate(self) -> RealClips | None:
+        """Make, adopt or find the samples. Returns the clips behind them, or None if there were too few."""
+        from deceiver.core.atari.generation import Generation  # diffusers takes seconds to import
+
+        session, outputs = self.session, self.outputs
+        key = generator_key(session.folder, self.config, str(self.compute))
+        if not outputs.report() and (other := adopt_generators(session.folder, key)):
+            session.say(f"using the generators of {other.name}, which has the same settings for them")
+            session.report(generators_from=other.name)
+        generation = Generation(session, self.config, self.compute)
+        real, held_out = outputs.real(), outputs.held_out()
+        if real is None or (held_out is None and self.explain_shortfall(real, FEWEST_CLIPS)):
+            play, act = self.collected()
+            if self.explain_shortfall(self.real_clips(play), FEWEST_CLIPS):
+                generation.train_predictor(play, act)
+            del play, act
+        real, held_out = self.real_clips(), outputs.held_out()
+        if not self.explain_shortfall(real, FEWEST_CLIPS) or held_out is None:
+            return None
+        session.checkpoint("collect").delete()
+        self.steps_apart += len(held_out.actions)
+        self.count()
+        if not outputs.report():
+            generation.check_threshold(held_out)
+            generation.make_samples(real, key)
+        return real

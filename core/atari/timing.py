@@ -1,0 +1,96 @@
+"""How long each stage will take here, from a moment's trial of its real work."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
+import torch
+from msgspec.structs import replace
+
+from deceiver.core.atari import models
+from deceiver.core.atari.config import CLIP_FRAMES, FRAME_SHAPE, SIGNS, AtariConfig
+from deceiver.core.atari.training import AgentTraining
+from deceiver.core.compute import Compute
+from deceiver.core.runs.state import Stage
+from deceiver.generators.predictor import PredictorTraining
+from deceiver.generators.settings import NOISE_LEVELS
+
+_TRIAL_SECONDS = 0.1
+_EPISODE_STEPS = 2500  # a guess, until the run has played an evaluation
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    work()
+    times: list[float] = []
+    while sum(times) < _TRIAL_SECONDS:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def timed_stages(config: AtariConfig, compute: Compute) -> list[Stage]:
+    """The run's stages, each at its greatest length: collection may end early and a sign may be missing."""
+    games = config.emulator.games
+    trial = AgentTraining(
+        replace(config, steps=1000, method=config.method if not config.collects else "none"), compute
+    )
+    play = trial.play
+    step = _seconds(lambda: play.step(np.zeros(games, np.int64))) / games
+    act = _seconds(lambda: trial.dqn.values(play.states())) / games
+    updates = max(0, config.steps - config.agent.warmup_steps) / config.agent.update_every_steps
+    agent = step + act + _seconds(trial.update) * updates / config.steps
+
+    stages = []
+    if config.collects and config.collect.source == "random":
+        stages.append(Stage("collect", config.collect_budget, "steps", step))
+    if config.method == "deceiver":
+        stages += _generator_stages(config, compute, trial, 2 * step + games * act)
+    stages.insert(
+        len(stages) if config.collect.source == "random" else 0, Stage("agent", config.steps, "steps", agent)
+    )
+    episode = min(_EPISODE_STEPS, config.emulator.max_episode_steps) * (step + act)
+    return [*stages, Stage("evaluate", config.evaluations * config.eval.episodes, "games", episode)]
+
+
+def _generator_stages(
+    config: AtariConfig, compute: Compute, trial: AgentTraining, step: float
+) -> list[Stage]:
+    from deceiver.generators.diffusion_training import DiffusionTraining  # diffusers takes seconds to import
+
+    def trial_size(network: str, batch_size: int) -> int:
+        """A whole batch of the paper's networks takes many seconds on a CPU."""
+        return min(batch_size, 2) if network == "paper" and compute.device.type == "cpu" else batch_size
+
+    size = trial_size(config.predictor.network, config.predictor.batch_size)
+    small = replace(config, predictor=replace(config.predictor, batch_size=size, updates=10**9))
+    predictor = models.new_predictor(small, len(trial.play.action_names)).to(compute.device)
+    fitting = PredictorTraining(predictor, trial.play.labelled_clips, seed=0, bfloat16=compute.bfloat16).run()
+    predictor_clip = _seconds(lambda: next(fitting)) / size
+
+    settings = config.diffusion
+    size = trial_size(settings.network, settings.batch_size)
+    model = models.new_diffusion(replace(config, diffusion=replace(settings, batch_size=size)), "trial")
+    clips = np.zeros((size, CLIP_FRAMES, *FRAME_SHAPE), np.uint8)
+    training = DiffusionTraining(
+        model.to(compute.device), clips, 10**9, seed=0, bfloat16=compute.bfloat16
+    ).run()
+    update = _seconds(lambda: next(training)) / size * settings.batch_size
+    with compute.autocast():
+        denoising = _seconds(lambda: deque(islice(model.denoise(size, 10, torch.Generator()), 2))) / 2 / size
+    levels = settings.sampling_steps if settings.sampler == "few-step" else NOISE_LEVELS
+
+    wanted = config.collect.clips_per_sign
+    shared = Stage("diffusion shared", settings.updates_on(2 * wanted, shared=True), "updates", update)
+    return [
+        Stage("predictor", config.predictor.updates, "updates", predictor_clip * config.predictor.batch_size),
+        Stage("held-out play", config.predictor.held_out_steps, "steps", step + predictor_clip / 3),
+        *([shared] if shared.total else []),
+        *(
+            Stage(f"diffusion {name}", settings.updates_on(wanted), "updates", update)
+            for name in SIGNS.values()
+        ),
+        Stage("generate", config.synthetic.count, "samples", denoising * levels + predictor_clip / 3),
+    ]

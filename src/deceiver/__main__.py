@@ -1,0 +1,3 @@
+from deceiver.console.cli.app import main
+
+main()
