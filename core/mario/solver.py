@@ -34,6 +34,11 @@ class Solution:
     seconds: float
 
     @property
+    def action_digits(self) -> str:
+        """`actions` as files and reports hold them: one digit for each tick."""
+        return "".join(map(str, self.actions.tolist()))
+
+    @property
     def reached(self) -> Cell:
         return standing_cell(self.end)
 
