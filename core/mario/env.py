@@ -13,8 +13,9 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from deceiver.core.errors import InputError
-from deceiver.core.mario.episodes import Episodes, Levels, Observation, frame_of
+from deceiver.core.mario.episodes import Episodes, Levels, Observation
 from deceiver.core.mario.game import Game
+from deceiver.core.mario.picture import frame
 from deceiver.core.mario.state import ACTION_NAMES, TICKS_PER_SECOND, Status
 
 ENV_IDS: dict[str, Observation] = {
@@ -77,7 +78,7 @@ class MarioEnv(gymnasium.Env[Any, np.int64]):
         return self._observe(), rewards.item(), not truncated, truncated, info
 
     def render(self) -> Any:
-        return frame_of(self.game) if self.render_mode else None
+        return frame(self.game) if self.render_mode else None
 
     def _observe(self) -> Any:
         return _item(self.episodes.observe(), 0)
@@ -150,7 +151,7 @@ class MarioVectorEnv(VectorEnv[Any, NDArray[np.int64], NDArray[Any]]):
 
     def render(self) -> Any:
         games = self.episodes.games
-        return tuple(frame_of(games[index]) for index in range(self.num_envs)) if self.render_mode else None
+        return tuple(frame(games[index]) for index in range(self.num_envs)) if self.render_mode else None
 
     def _begin(self, indices: list[int]) -> None:
         for index in indices:

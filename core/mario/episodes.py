@@ -14,6 +14,7 @@ from deceiver.core.mario.engine.observe import FEATURES, VIEW_COLUMNS, VIEW_ROWS
 from deceiver.core.mario.game import Game
 from deceiver.core.mario.level import Level
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_levels
+from deceiver.core.mario.picture import frame
 from deceiver.core.mario.state import ACTION_NAMES, STATE, Status, initial_state
 from deceiver.core.mario.tiles import MAX_ROWS, TILE_PX
 
@@ -54,7 +55,7 @@ class Episodes:
     def space(self) -> spaces.Space[Any]:
         """Of one game's observation."""
         if self.observation == "pixels":
-            return spaces.Box(0, 255, frame_of(Game(self.levels[0])).shape, np.uint8)
+            return spaces.Box(0, 255, frame(Game(self.levels[0])).shape, np.uint8)
         if self.observation == "paper":
             return spaces.Box(0, Seen.MARIO.value, (VIEW_ROWS, VIEW_COLUMNS), np.uint8)
         tiles = spaces.Box(0, max(Seen).value, (VIEW_ROWS, VIEW_COLUMNS), np.uint8)
@@ -96,7 +97,7 @@ class Episodes:
         """New arrays, with one item for each game."""
         count = len(self.states)
         if self.observation == "pixels":
-            return np.stack([frame_of(self.games[index]) for index in range(count)])
+            return np.stack([frame(self.games[index]) for index in range(count)])
         rich = self.observation == "rich"
         tiles = np.empty((count, VIEW_ROWS, VIEW_COLUMNS), np.uint8)
         features = np.empty((count, len(FEATURES)), np.float32) if rich else self._no_features
@@ -114,9 +115,3 @@ class Episodes:
             "x": game.states["x"].item(),
             "score": game.states["score"].item(),
         }
-
-
-def frame_of(game: Game) -> NDArray[np.uint8]:
-    from deceiver.core.mario.picture import frame
-
-    return frame(game)

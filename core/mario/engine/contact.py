@@ -62,7 +62,7 @@ def strike_block(course: Tiles, state: State) -> None:
         if IS_SOLID[above]:
             _eat(state, is_life)  # it has no room to come out
         else:
-            spawn(state, Kind.LIFE.value if is_life else Kind.MUSHROOM.value, x, top, 1, False)
+            spawn(state, Kind.LIFE.value if is_life else Kind.MUSHROOM.value, x, top, 1, False, 0)
 
 
 @rule

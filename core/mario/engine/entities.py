@@ -4,11 +4,18 @@ import numpy as np
 
 from deceiver.core.mario.engine.compiled import rule
 from deceiver.core.mario.engine.terrain import cell_of, fall, rise, slide, tile_at
-from deceiver.core.mario.state import HALF_WIDTH, MAX_ENTITIES, SMALL_HEIGHT, Entity, Kind, State
+from deceiver.core.mario.state import (
+    HALF_WIDTH,
+    MAX_ENTITIES,
+    SMALL_HEIGHT,
+    WAKE_COLUMNS,
+    Entity,
+    Kind,
+    State,
+)
 from deceiver.core.mario.tiles import IS_FLOOR, IS_SOLID, TILE_PX, Tile, Tiles
 
-WAKE_COLUMNS = 18  # enemies start this far ahead of Mario
-FORGET_PX = 24 * TILE_PX  # and vanish this far behind him, or ahead of his furthest place
+FORGET_PX = 24 * TILE_PX  # entities vanish this far behind Mario, or ahead of his furthest place
 WALK_SPEED = 1.75
 SHELL_SPEED = 11.0
 BULLET_SPEED = 4.0
@@ -19,7 +26,7 @@ PLANT_WAIT_TICKS, PLANT_MOVE_TICKS, PLANT_UP_TICKS = 40, 10, 20
 SHY_PX = 24  # plants stay down, and cannons hold their fire, while Mario is this near
 CANNON_PERIOD_TICKS = 100
 CANNON_RANGE_COLUMNS = 12
-CANNON_STAGGER = 37  # shares no factor with the period, so each column gets a tick of its own
+STAGGER = 37  # shares no factor with either period, so plants and cannons keep time by their column
 KILL_SCORE = 100
 
 # By `Kind`: how tall it is to Mario's touch. Among tiles, every entity is as tall as a small Mario.
@@ -28,7 +35,7 @@ SPEED = np.array([*[WALK_SPEED] * 4, SHELL_SPEED, 0, BULLET_SPEED, WALK_SPEED, W
 
 
 @rule
-def spawn(state: State, kind: int, x: float, y: float, direction: int, winged: bool) -> None:
+def spawn(state: State, kind: int, x: float, y: float, direction: int, winged: bool, timer: int) -> None:
     """With no slot left, the newcomer replaces the entity that is furthest behind Mario, if any is."""
     slot = int(state.entity_count)
     if slot < MAX_ENTITIES:
@@ -42,7 +49,7 @@ def spawn(state: State, kind: int, x: float, y: float, direction: int, winged: b
             return
     entity = state.entities[slot]
     entity.x, entity.y, entity.vy = x, y, 0.0
-    entity.kind, entity.direction, entity.winged, entity.timer = kind, direction, winged, 0
+    entity.kind, entity.direction, entity.winged, entity.timer = kind, direction, winged, timer
 
 
 @rule
@@ -60,17 +67,19 @@ def wake_enemies(course: Tiles, state: State) -> None:
         for row in range(state.rows):
             tile = course[column, row]
             x, y = (column + 0.5) * TILE_PX, (row + 1.0) * TILE_PX
-            if tile >= Tile.GOOMBA:
-                spawn(state, (tile - Tile.GOOMBA.value) % 4, x, y, -1, tile >= Tile.WINGED_GOOMBA)
+            # An enemy that would start on top of Mario stays away.
+            if tile >= Tile.GOOMBA and max(abs(x - state.x), abs(y - state.y)) >= HEIGHT[Kind.GOOMBA.value]:
+                spawn(state, (tile - Tile.GOOMBA.value) % 4, x, y, -1, tile >= Tile.WINGED_GOOMBA, 0)
             elif tile == Tile.PLANT_PIPE:
-                spawn(state, Kind.PLANT.value, x + TILE_PX / 2, y - TILE_PX + PLANT_RISE_PX, 0, False)
+                waited = column * STAGGER % PLANT_WAIT_TICKS
+                spawn(state, Kind.PLANT.value, x + TILE_PX / 2, y - TILE_PX + PLANT_RISE_PX, 0, False, waited)
         state.woken_columns += 1
 
 
 @rule
 def fire_cannons(course: Tiles, state: State) -> None:
     first = cell_of(state.x) - CANNON_RANGE_COLUMNS
-    offset = (state.tick * CANNON_STAGGER - first) % CANNON_PERIOD_TICKS
+    offset = (state.tick * STAGGER - first) % CANNON_PERIOD_TICKS
     x = (first + offset + 0.5) * TILE_PX
     if offset > 2 * CANNON_RANGE_COLUMNS or abs(x - state.x) <= SHY_PX:
         return
@@ -78,7 +87,13 @@ def fire_cannons(course: Tiles, state: State) -> None:
     for row in range(state.rows):
         if tile_at(course, state, first + offset, row) == Tile.CANNON:
             spawn(
-                state, Kind.BULLET.value, x + direction * TILE_PX / 2, (row + 1.0) * TILE_PX, direction, False
+                state,
+                Kind.BULLET.value,
+                x + direction * TILE_PX / 2,
+                (row + 1.0) * TILE_PX,
+                direction,
+                False,
+                0,
             )
 
 

@@ -30,17 +30,18 @@ def reflex(course: Tiles, state: State) -> int:
     """Sprint; jump at a wall, an enemy or a ledge; and in the air, brake as late as a safe landing allows."""
     if state.on_ground:
         if _plant_ahead(state):
-            return SPRINT_BACK if state.vx > 0 else SPRINT_FORWARD
+            return SPRINT_BACK if state.vx > -1 else SPRINT_FORWARD
         if not _must_jump(course, state):
             return SPRINT_FORWARD
         if not state.may_jump:
-            return SPRINT_BACK if state.vx > 2 else SPRINT_FORWARD
+            return SPRINT_BACK if state.vx > -1 else SPRINT_FORWARD
     holds = 1 if state.on_ground or state.jump_ticks else 0
-    for lift in range(holds, state.on_ground - 1, -1):
-        for forward_ticks in (ARC_TICKS, 12, 9, 6, 4, 2, 1, 0):
-            if _lands(course, state, lift > 0, forward_ticks):
-                return (SPRINT_FORWARD if forward_ticks else SPRINT_BACK) + lift
-    return SPRINT_FORWARD + holds
+    for margin in (1.0, 0.0):
+        for lift in range(holds, state.on_ground - 1, -1):
+            for forward_ticks in (ARC_TICKS, 12, 10, 8, 6, 5, 4, 3, 2, 1, 0):
+                if _lands(course, state, lift > 0, forward_ticks, margin):
+                    return (SPRINT_FORWARD if forward_ticks else SPRINT_BACK) + lift
+    return SPRINT_BACK if state.on_ground else SPRINT_FORWARD + holds
 
 
 @rule
@@ -53,7 +54,8 @@ def _must_jump(course: Tiles, state: State) -> bool:
     for ticks in range(1, WARY_TICKS):
         if _meets_enemy(state, state.x + ticks * (state.vx + 2), state.y, ticks, False):
             return True
-    return not fall(course, state, state.x + state.vx + SPRINT_ACCELERATION, state.y, 0.0)[1]
+    has_floor = fall(course, state, state.x + state.vx + SPRINT_ACCELERATION, state.y, 0.0)[1]
+    return not has_floor
 
 
 @rule
@@ -67,8 +69,11 @@ def _plant_ahead(state: State) -> bool:
 
 
 @rule
-def _lands(course: Tiles, state: State, holds_jump: bool, forward_ticks: int) -> bool:
-    """Whether sprinting on for `forward_ticks`, and then braking, ends on a floor and clear of enemies."""
+def _lands(course: Tiles, state: State, holds_jump: bool, forward_ticks: int, margin: float) -> bool:
+    """Whether sprinting on for `forward_ticks`, and then braking, ends on a floor and clear of enemies.
+
+    `margin` is the ticks for which he can then slide on. He needs one before he can jump again.
+    """
     x, y, vx, vy, height = state.x, state.y, state.vx, state.vy, float(state.height)
     lift = (JUMP_TICKS + 1 if state.on_ground else state.jump_ticks) if holds_jump else 0
     for ticks in range(ARC_TICKS):
@@ -85,12 +90,12 @@ def _lands(course: Tiles, state: State, holds_jump: bool, forward_ticks: int) ->
                 vy, lift = 0.0, 0
         else:
             y, landed = fall(course, state, x, y, vy)
-        if _meets_enemy(state, x, y, ticks + 1, vy > 0):
+        if _meets_enemy(state, x, y, ticks + 1, vy > 0 and margin == 0):
             return False
         if landed:
-            # He needs a tick on the ground before he can jump again.
-            has_floor = fall(course, state, x + vx, y, 0.0)[1]
-            return has_floor and not _meets_enemy(state, x + 2 * vx, y, ticks + 3, False)
+            x += margin * vx
+            has_floor = fall(course, state, x, y, 0.0)[1]
+            return has_floor and not _meets_enemy(state, x + margin * (vx + 4), y, ticks + 3, margin == 0)
         vy = vy * DRAG + GRAVITY
     return False
 
@@ -107,6 +112,7 @@ def _meets_enemy(state: State, x: float, y: float, ticks: int, stomps: bool) -> 
         elif enemy.kind >= Kind.MUSHROOM or (stomps and enemy.kind != Kind.SPINY):
             continue
         near = abs(enemy.x + ticks * enemy.direction * SPEED[enemy.kind] - x) < WARY_PX
-        if near and top < y < enemy.y + state.height:
+        drop = 0 if enemy.kind >= Kind.PLANT else min(3 * ticks, TILE_PX)  # it may walk off a ledge
+        if near and top < y < enemy.y + drop + state.height:
             return True
     return False
