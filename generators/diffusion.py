@@ -15,11 +15,14 @@ from deceiver.generators.settings import NOISE_LEVELS, DiffusionSettings
 
 Clips = NDArray[np.uint8]  # (clip, frame, height, width)
 
+_FULL_BOOST_LEVEL = 600
+
 
 class Diffusion(nn.Module):
     """The paper's model sees pixels in [−1, 1]. The compact one sees how far they are from `background`."""
 
     background: Tensor
+    boost: Tensor
 
     def __init__(self, settings: DiffusionSettings, frames: int, background: NDArray[np.uint8]) -> None:
         super().__init__()
@@ -29,6 +32,7 @@ class Diffusion(nn.Module):
         self.denoiser = (CompactDenoiser if self.compact else PaperDenoiser)(frames, settings.width)
         centre = torch.tensor(background).float() if self.compact else torch.full(background.shape, 127.5)
         self.register_buffer("background", centre)
+        self.register_buffer("boost", torch.zeros(()))
         self.scale = 64.0 if self.compact else 127.5
         self.noise_schedule = self._noise_schedule()
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -73,6 +77,8 @@ class Diffusion(nn.Module):
         for level in schedule.timesteps:
             x = x.contiguous(memory_format=torch.channels_last)
             predicted = self.denoiser(x, level.expand(count).to(x.device)).float()
+            if steps < NOISE_LEVELS:
+                predicted *= 1 + self.boost * min(1.0, int(level) / _FULL_BOOST_LEVEL) ** 2
             x = schedule.step(predicted, level, x, generator=generator).prev_sample
             yield x
 
@@ -80,6 +86,23 @@ class Diffusion(nn.Module):
         few = preview or self.settings.sampler == "few-step"
         steps = self.settings.sampling_steps if few else NOISE_LEVELS
         return self.decode(deque(self.denoise(count, steps, generator), maxlen=1)[0])
+
+    def calibrate(self, clips: Clips) -> None:
+        """Find the `boost` at which samples differ from the background by as much as `clips` do.
+
+        While the noise is high, a prediction is a faint average of many clips. A few long steps
+        leave it no time to gather strength, and sprites come out in part or not at all. The boost
+        amplifies those predictions.
+        """
+        if not self.compact:
+            return
+        wanted = self.encode(clips[:: max(1, len(clips) // 128)]).square().mean()
+        low, high = 0.0, 0.8
+        for _ in range(3):
+            self.boost.fill_(middle := (low + high) / 2)
+            drawn = self.sample(self.settings.batch_size, torch.Generator().manual_seed(0), preview=True)
+            low, high = (middle, high) if self.encode(drawn).square().mean() < wanted else (low, middle)
+        self.boost.fill_((low + high) / 2)
 
 
 def _noise_like(x: Tensor, generator: torch.Generator) -> Tensor:

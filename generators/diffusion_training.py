@@ -60,6 +60,8 @@ class DiffusionTraining:
             decay = min(self.settings.ema_decay, self.done / (self.done + 10))
             with torch.no_grad():
                 torch._foreach_lerp_(averages, weights, 1 - decay)
+            if self.done == self.total:
+                self.averaged.calibrate(self.clips)
             yield {"loss": loss.item()}
 
     def state(self) -> dict[str, Any]:

@@ -41,17 +41,30 @@ def features(clips: NDArray[np.uint8], background: NDArray[np.uint8]) -> Tensor:
 
 
 class Reference:
-    """The distinct real clips that a generator learnt from, as features. It needs more than five."""
+    """The distinct real clips that a generator learnt from, as features. It needs more than five.
+
+    Distances weigh two things equally: where the filters respond, and how much over the whole frame.
+    By the first alone, a faint or blurred clip is close to everything and outscores real ones.
+    """
 
     def __init__(self, real: Tensor) -> None:
-        self.real = real.double()
+        self._spreads = [part.var(dim=0).sum().sqrt().clamp(min=1e-9) for part in self._views(real)]
+        self._real = self._scaled(real)
         nearest = [
             self._distances(part).topk(NEIGHBOURS + 1, largest=False).values for part in real.split(1024)
         ]
         self.radii = torch.cat(nearest)[:, -1]
 
+    @staticmethod
+    def _views(samples: Tensor) -> tuple[Tensor, Tensor]:
+        return samples.double(), samples.double().unflatten(1, (-1, 7 * 7)).mean(dim=2)
+
+    def _scaled(self, samples: Tensor) -> Tensor:
+        views = zip(self._views(samples), self._spreads, strict=True)
+        return torch.cat([view / spread for view, spread in views], dim=1)
+
     def _distances(self, samples: Tensor) -> Tensor:
-        return torch.cdist(samples.double(), self.real)
+        return torch.cdist(self._scaled(samples), self._real)
 
     def quality(self, samples: Tensor, *, group: int) -> Quality:
         """Coverage grows with the number of samples, so it is the mean over groups of `group` of them."""

@@ -18,10 +18,10 @@ class DiffusionSettings(Struct, frozen=True, forbid_unknown_fields=True):
     shared_updates: Annotated[
         int,
         Meta(ge=0, description="Most updates on both signs together, from which each sign's model starts."),
-    ] = 3000
-    updates: Annotated[int, Meta(ge=1, description="Most updates of each sign's model.")] = 1000
+    ] = 4000
+    updates: Annotated[int, Meta(ge=1, description="Most updates of each sign's model.")] = 800
     epochs: Annotated[int, Meta(ge=1, description="Most passes of a model over its clips.")] = 140
-    batch_size: Annotated[int, Meta(ge=1, le=4096, description="Clips in an update.")] = 24
+    batch_size: Annotated[int, Meta(ge=1, le=4096, description="Clips in an update.")] = 16
     optimizer: Annotated[
         Literal["muon", "adam"], Meta(description="Muon with a falling step size, or plain Adam.")
     ] = "muon"
@@ -33,7 +33,7 @@ class DiffusionSettings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = "few-step"
     sampling_steps: Annotated[
         int, Meta(ge=1, le=NOISE_LEVELS, description="Steps of the few-step sampler and of previews.")
-    ] = 16
+    ] = 12
 
     def updates_on(self, clips: int, *, shared: bool = False) -> int:
         most = self.shared_updates if shared else self.updates
@@ -48,7 +48,7 @@ class PredictorSettings(Struct, frozen=True, forbid_unknown_fields=True):
     samples: Annotated[
         int, Meta(ge=1000, le=10**9, description="Most steps of random play that it learns from.")
     ] = 100_000
-    updates: Annotated[int, Meta(ge=1, description="Updates of the predictor.")] = 1500
+    updates: Annotated[int, Meta(ge=1, description="Updates of the predictor.")] = 1000
     batch_size: Annotated[int, Meta(ge=2, le=4096, description="Clips in an update.")] = 64
     learning_rate: Annotated[float, Meta(gt=0, le=1, description="Adam's step size.")] = 2e-3
     held_out_steps: Annotated[
