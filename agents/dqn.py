@@ -80,7 +80,10 @@ class DQN(Policy):
                 next_values = self.target_network(next_states)
                 chooser = self.network(next_states) if self.settings.double else next_values
                 targets = returns + discounts * next_values.gather(1, chooser.argmax(1, keepdim=True))[:, 0]
-            values = self.network(states).gather(1, actions[:, None])[:, 0]
+            all_values = self.network(states)
+        values = all_values.gather(1, actions[:, None])[:, 0]
+        # Advantage learning (Bellemare et al. 2016): y − α (max_a Q(s, a) − Q(s, action))
+        targets -= self.settings.action_gap * (all_values.amax(dim=1) - values).detach()
         loss = (functional.huber_loss if self.settings.loss == "huber" else functional.mse_loss)(
             values, targets
         )

@@ -26,6 +26,7 @@ class QNetwork(nn.Module):
     """uint8 stacks in, one value per action out."""
 
     background: Tensor
+    mixture: Tensor
 
     def __init__(self, settings: AgentSettings, actions: int) -> None:
         super().__init__()
@@ -33,27 +34,40 @@ class QNetwork(nn.Module):
         self.subtracts_background = settings.network == "compact"
         self.register_buffer("background", torch.zeros(84, 84, dtype=torch.uint8))
         if settings.network == "paper":
-            self.scale, width = 1 / 255, 512
+            mixture, width = torch.eye(STACK) / 255, 512
             self.first = nn.Conv2d(STACK, 32, 8, PATCH)
             convolutions = nn.Conv2d(32, 64, 4, 2), nn.Conv2d(64, 64, 3)
             dense: list[nn.Module] = [nn.Linear(7 * 7 * 64, width)]
         else:
-            # With the background gone and a large scale, a ball of two pixels stands out.
-            self.scale, width = 1 / 32, 256
+            # The three changes between frames and, more faintly, the last frame. With the background
+            # gone, a moving ball of two pixels then stands out from the score's large digits.
+            mixture = torch.tensor([[0, 0, 0, 0.25], [0, 0, -1, 1], [0, -1, 1, 0], [-1, 1, 0, 0]]) / 32
+            width = 256
             self.first = nn.Conv2d(STACK, 16, PATCH, PATCH)
             convolutions = nn.Conv2d(16, 32, 3, 2, 1), nn.Conv2d(32, 32, 3, 2, 1)
             dense = [nn.Linear(6 * 6 * 32, width), nn.LayerNorm(width)]
+        self.register_buffer("mixture", mixture, persistent=False)
         self.convolutions = nn.ModuleList(convolutions)
         for convolution in convolutions:
             convolution.weight.data = convolution.weight.data.contiguous(memory_format=torch.channels_last)
-        self.head = nn.Sequential(*dense, nn.ReLU(), nn.Linear(width, actions + self.duelling))
+        last = nn.Linear(width, actions + self.duelling)
+        self.head = nn.Sequential(*dense, nn.ReLU(), last)
+        if settings.network == "compact":
+            # Without biases at first, empty places give no response.
+            for layer in (self.first, *convolutions, last):
+                nn.init.zeros_(layer.get_parameter("bias"))
+            for layer in (self.first, *convolutions):
+                nn.init.kaiming_normal_(layer.weight)
+            last.weight.data /= 10
 
     def forward(self, states: Tensor) -> Tensor:
         x = patches(states).float()
         if self.subtracts_background:
             x -= patches(self.background.expand(1, STACK, -1, -1).contiguous()).float()
-        # A convolution of stride 4 over pixels is one of stride 1 over patches.
-        weight = functional.pixel_unshuffle(self.first.weight * self.scale, PATCH)
+        # Mixing and scaling the filters costs less than doing so to the frames, and a convolution of
+        # stride 4 over pixels is one of stride 1 over patches.
+        weight = (self.mixture.T @ self.first.weight.flatten(2)).view_as(self.first.weight)
+        weight = functional.pixel_unshuffle(weight, PATCH)
         x = functional.conv2d(x, weight, self.first.bias).relu_()
         for convolution in self.convolutions:
             x = convolution(x).relu_()

@@ -11,6 +11,9 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = "compact"
     duelling: Annotated[bool, Meta(description="Split the head into a value and advantages.")] = True
     double: Annotated[bool, Meta(description="Let the online network pick the bootstrap action.")] = False
+    action_gap: Annotated[
+        float, Meta(ge=0, lt=1, description="Advantage learning's α, which widens the best action's lead.")
+    ] = 0.5
     n_step: Annotated[int, Meta(ge=1, le=100, description="Rewards summed before bootstrapping.")] = 8
     gamma: Annotated[float, Meta(ge=0, le=1, description="Discount per step.")] = 0.98
     loss: Annotated[Literal["huber", "squared"], Meta(description="Loss on the TD error.")] = "huber"
