@@ -2,7 +2,8 @@
 
 import ctypes
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 import torch
@@ -44,6 +45,16 @@ def set_up_compute(device: str = "auto", precision: str = "auto", threads: int =
         libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
     native = device == "cpu" and bool(machine.bfloat16_units())
     return Compute(torch.device(device), precision == "bfloat16" or (precision == "auto" and native), threads)
+
+
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """Adam's averages for idle units decay into denormal numbers, on which many CPUs crawl."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def seeded(seed: int, build: Callable[[], Built]) -> Built:

@@ -16,7 +16,6 @@ from deceiver.generators.settings import DiffusionSettings, PredictorSettings
 FRAME_SHAPE = (84, 84)
 CLIP_FRAMES = 5  # a state is the first four and the next state the last four
 SIGNS = {1: "positive", -1: "negative"}
-FEWEST_CLIPS = 8  # that a generator is trained on
 PRESETS = ("smoke", "quick", "paper")
 
 Method = Literal["deceiver", "none", "rotation", "translation", "cutout", "flip", "shift", "oversample"]
@@ -73,7 +72,7 @@ class SyntheticSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class EvalSettings(Struct, frozen=True, forbid_unknown_fields=True):
     every_steps: Annotated[
         int, Meta(ge=0, description="Steps between evaluations, with one at the end. 0 turns them all off.")
-    ] = 100_000
+    ] = 50_000
     episodes: Annotated[int, Meta(ge=1, le=10_000, description="Whole games in an evaluation.")] = 10
     epsilon: Annotated[float, Meta(ge=0, le=1, description="Chance of a random action.")] = 0.001
 
@@ -90,7 +89,7 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
     preset: Annotated[str, Meta(description="The preset that the other settings started from.")] = "quick"
     method: Annotated[Method, Meta(description="What is added to the agent's batches.")] = "deceiver"
     seed: Annotated[int, Meta(ge=0, le=2**32 - 1, description="Decides every random draw.")] = 0
-    steps: Annotated[int, Meta(ge=1, le=10**10, description="The agent's steps, warm-up included.")] = 300_000
+    steps: Annotated[int, Meta(ge=1, le=10**10, description="The agent's steps, warm-up included.")] = 250_000
     device: Annotated[
         Literal["auto", "cpu", "cuda"], Meta(description="`auto` is CUDA where there is one, else the CPU.")
     ] = "auto"
@@ -118,6 +117,11 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
     def replay_capacity(self) -> int:
         """No more than the run can fill. Each step adds a frame, and so does each new game."""
         return min(self.agent.replay_size, 2 * self.steps + self.emulator.games)
+
+    @property
+    def fewest_clips(self) -> int:
+        """Of one sign, for that sign to be used."""
+        return 8 if self.method == "deceiver" else 1
 
     @property
     def evaluations(self) -> int:

@@ -55,7 +55,7 @@ class Game:
 def play_episodes(
     policy: Policy, config: AtariConfig, on_step: Callable[[int], None] = lambda finished: None
 ) -> list[Episode]:
-    """`config.eval.episodes` games, the same ones at every evaluation of a seed. Each is played to its end."""
+    """`config.eval.episodes` games, each to its end. A seed always gets the same ones."""
     waiting = list(range(config.eval.episodes))
     idle = [Emulator(config.game, config.emulator) for _ in waiting[:_GAMES_AT_ONCE]]
     games: dict[int, Game] = {}

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from deceiver.core.atari import models
-from deceiver.core.atari.config import FEWEST_CLIPS, SIGNS, AtariConfig
+from deceiver.core.atari.config import SIGNS, AtariConfig
 from deceiver.core.atari.held_out import Act, HeldOutPlay
 from deceiver.core.atari.outputs import REPORT, GeneratorReport, HeldOut, Outputs, RealClips
 from deceiver.core.atari.play import Play
@@ -103,7 +103,8 @@ class Generation:
 
     def make_samples(self, real: RealClips, key: str) -> None:
         settings, folder = self.config.diffusion, self.session.folder
-        chosen = {sign: real.training(sign) for sign in SIGNS if len(real.training(sign)) >= FEWEST_CLIPS}
+        chosen = {sign: real.training(sign) for sign in SIGNS}
+        chosen = {sign: clips for sign, clips in chosen.items() if len(clips) >= self.config.fewest_clips}
         self.session.complete(*(f"diffusion {name}" for sign, name in SIGNS.items() if sign not in chosen))
         if settings.shared_updates:
             both = np.concatenate(list(chosen.values()))

@@ -71,7 +71,7 @@ def check_fits(config: AtariConfig) -> None:
     ):
         if needed > free:
             raise InputError(
-                f"This run needs {needed / 1e9:,.1f} GB of {what}, and {free / 1e9:,.1f} GB are free.",
+                f"This run needs {needed / 1e9:,.1f} GB of {what}; {free / 1e9:,.1f} GB are free.",
                 "Free some, or lower agent.replay_size, synthetic.count or collect.clips_per_sign with --set.",
             )
 

@@ -34,7 +34,7 @@ class RealClips(NamedTuple):
 
 
 class Tradeoff(NamedTuple):
-    """What a threshold does to held-out play. The last two are of what it keeps, and None if that is nothing."""
+    """What a threshold does to held-out play. The last two are of what it keeps, if anything."""
 
     threshold: float
     kept: float

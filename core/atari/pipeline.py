@@ -1,11 +1,12 @@
 """An Atari run from start to end: play, make samples, play on with mixed batches, evaluate."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from deceiver.core.atari import models
-from deceiver.core.atari.config import FEWEST_CLIPS, SIGNS, AtariConfig
+from deceiver.core.atari.config import SIGNS, AtariConfig
 from deceiver.core.atari.evaluation import mean_scores, play_episodes
 from deceiver.core.atari.held_out import Act
 from deceiver.core.atari.outputs import Outputs, RealClips
@@ -14,7 +15,7 @@ from deceiver.core.atari.reuse import adopt_generators, generator_key
 from deceiver.core.atari.synthetic import generated_buffer, real_buffer
 from deceiver.core.atari.timing import timed_stages
 from deceiver.core.atari.training import AgentTraining
-from deceiver.core.compute import Compute, set_up_compute
+from deceiver.core.compute import Compute, flushing_denormals, set_up_compute
 from deceiver.core.runs.files import save_tree
 from deceiver.core.runs.session import Session
 
@@ -22,9 +23,10 @@ from deceiver.core.runs.session import Session
 def run_pipeline(session: Session, config: AtariConfig) -> None:
     compute = set_up_compute(config.device, config.precision, config.threads)
     session.say(f"computing on {compute}")
-    if not session.state.stages:
-        session.plan(timed_stages(config, compute))
-    _Pipeline(session, config, compute).run()
+    with flushing_denormals():
+        if not session.state.stages:
+            session.plan(timed_stages(config, compute))
+        _Pipeline(session, config, compute).run()
 
 
 class _PublishedTraining(AgentTraining):
@@ -80,7 +82,7 @@ class _Pipeline:
                     "agent", self.training, until=pause, **self.play_options(self.config.steps)
                 )
 
-    def play_options(self, steps: int) -> dict[str, int]:
+    def play_options(self, steps: int) -> dict[str, Any]:
         checkpoint = self.config.checkpoint
         return {
             "log_every": min(1000, max(1, steps // 50)),
@@ -112,86 +114,80 @@ class _Pipeline:
             )
         training.evaluated_at = training.done
 
-    def collected(self) -> tuple[Play, Act]:
-        """The play that the generators learn from, and the policy that made it."""
-        if self.config.collect.source == "learner":
-            return self.training.play, self.training.act
-        collection = RandomCollection(self.config)
+    def collect(self) -> tuple[RealClips, Play, Act]:
+        """The rewarded clips, the play that they come from, and the policy that made it."""
+        play, act = self.training.play, self.training.act
+        if self.config.collect.source == "random":
+            collection = RandomCollection(self.config)
 
-        def count() -> bool:
-            self.steps_apart = collection.done
-            self.count()
-            return False
+            def count() -> bool:
+                self.steps_apart = collection.done
+                self.count()
+                return False
 
-        self.session.drive("collect", collection, until=count, **self.play_options(collection.total))
-        self.session.complete("collect")
-        actions = len(collection.play.action_names)
-        return collection.play, lambda states, rng: rng.integers(actions, size=len(states))
-
-    def real_clips(self, play: Play | None = None) -> RealClips:
-        real = self.outputs.real()
-        if real is None:
-            real = (play or self.collected()[0]).real_clips()
-            save_tree(self.outputs.path("real"), real._asdict())
-        self.steps_apart = real.steps if self.config.collect.source == "random" else 0
-        return real
-
-    def explain_shortfall(self, real: RealClips, fewest: int) -> bool:
-        """Note each sign with too few clips. True if some sign has `fewest`."""
-        counts = {name: len(real.training(sign)) for sign, name in SIGNS.items()}
-        for name, count in counts.items():
-            found = f"{real.steps:,} steps of play gave {count:,} distinct {name} clips to train on"
-            if count < fewest:
-                self.session.note(f"No {name} samples: {found}, and it takes {fewest}.")
-            elif count < self.config.collect.clips_per_sign:
-                self.session.note(f"{found}, of the {self.config.collect.clips_per_sign:,} wanted.")
-        if max(counts.values()) < fewest:
-            self.session.note("The synthetic buffer is empty, so this run trains as the method `none` does.")
-        return max(counts.values()) >= fewest
+            self.session.drive("collect", collection, until=count, **self.play_options(collection.total))
+            self.session.complete("collect")
+            play, act = collection.play, collection.act
+        real = play.real_clips()
+        save_tree(self.outputs.path("real"), real._asdict())
+        self.account_for(real)
+        return real, play, act
 
     def fill_buffer(self) -> None:
         session, config = self.session, self.config
-        if config.method == "oversample":
-            real = self.real_clips()
-            if self.explain_shortfall(real, 1):
-                self.training.synthetic = real_buffer(real, config)
-                session.report(synthetic={"generated": 0, "kept": len(self.training.synthetic.kept)})
-        elif real_with_samples := self.generate():
-            buffer, threshold = generated_buffer(self.outputs, real_with_samples, config)
+        real = self.generate() if config.method == "deceiver" else self.outputs.real() or self.collect()[0]
+        session.checkpoint("collect").delete()
+        session.complete(*(s.name for s in session.state.stages if s.name not in ("agent", "evaluate")))
+        self.account_for(real)
+        if not self.usable(real):
+            session.note("The synthetic buffer is empty, so this run trains as the method `none` does.")
+        elif config.method == "oversample":
+            self.training.synthetic = real_buffer(real, config)
+            session.report(synthetic={"generated": 0, "kept": len(self.training.synthetic.kept)})
+        else:
+            buffer, threshold = generated_buffer(self.outputs, real, config)
             self.training.synthetic = buffer
-            session.report(
-                synthetic={"generated": len(buffer.clips), "kept": len(buffer.kept), "threshold": threshold}
-            )
+            counts = {"generated": len(buffer.clips), "kept": len(buffer.kept), "threshold": threshold}
+            session.report(synthetic=counts)
             for sign in set(buffer.returns.tolist()) - set(buffer.returns[buffer.kept].tolist()):
                 session.note(f"The threshold {threshold:g} keeps no {SIGNS[int(sign)]} sample.")
-        session.checkpoint("collect").delete()
-        session.complete(
-            *(stage.name for stage in session.state.stages if stage.name not in ("agent", "evaluate"))
-        )
 
-    def generate(self) -> RealClips | None:
-        """Make, adopt or find the samples. Returns the clips behind them, or None if there were too few."""
+    def generate(self) -> RealClips:
+        """Make the samples, unless this run or another has them already. Returns the clips behind them."""
         from deceiver.core.atari.generation import Generation  # diffusers takes seconds to import
 
         session, outputs = self.session, self.outputs
         key = generator_key(session.folder, self.config, str(self.compute))
-        if not outputs.report() and (other := adopt_generators(session.folder, key)):
+        if other := adopt_generators(session.folder, key):
             session.say(f"using the generators of {other.name}, which has the same settings for them")
             session.report(generators_from=other.name)
         generation = Generation(session, self.config, self.compute)
-        real, held_out = outputs.real(), outputs.held_out()
-        if real is None or (held_out is None and self.explain_shortfall(real, FEWEST_CLIPS)):
-            play, act = self.collected()
-            if self.explain_shortfall(self.real_clips(play), FEWEST_CLIPS):
+        real = outputs.real()
+        if real is None or (self.usable(real) and not outputs.held_out()):
+            real, play, act = self.collect()
+            if self.usable(real):
                 generation.train_predictor(play, act)
-            del play, act
-        real, held_out = self.real_clips(), outputs.held_out()
-        if not self.explain_shortfall(real, FEWEST_CLIPS) or held_out is None:
-            return None
-        session.checkpoint("collect").delete()
-        self.steps_apart += len(held_out.actions)
-        self.count()
-        if not outputs.report():
+            del play, act  # frees the replay of random play
+        if (held_out := outputs.held_out()) and not outputs.report():
+            session.checkpoint("collect").delete()
+            self.account_for(real)
             generation.check_threshold(held_out)
             generation.make_samples(real, key)
         return real
+
+    def usable(self, real: RealClips) -> bool:
+        return any(len(real.training(sign)) >= self.config.fewest_clips for sign in SIGNS)
+
+    def account_for(self, real: RealClips) -> None:
+        """Count the steps played apart from the agent, and say where collection fell short."""
+        collect, fewest, held_out = self.config.collect, self.config.fewest_clips, self.outputs.held_out()
+        self.steps_apart = real.steps if collect.source == "random" else 0
+        self.steps_apart += len(held_out.actions) if held_out else 0
+        self.count()
+        for sign, name in SIGNS.items():
+            count = len(real.training(sign))
+            found = f"Distinct {name} clips to train on after {real.steps:,} steps: {count:,}"
+            if count < fewest:
+                self.session.note(f"No {name} samples. {found}, and it takes {fewest}.")
+            elif count < collect.clips_per_sign:
+                self.session.note(f"{found} of the {collect.clips_per_sign:,} wanted.")

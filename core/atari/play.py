@@ -49,7 +49,7 @@ class Harvest:
 
 
 class Play:
-    """While `collecting`, rewarded clips are kept too. That ends when there are enough or the budget is spent."""
+    """While `collecting`, rewarded clips are kept too. That ends with enough, or with the budget."""
 
     def __init__(self, config: AtariConfig, capacity: int, purpose: str, *, collecting: bool) -> None:
         self.config = config
@@ -157,10 +157,12 @@ class RandomCollection:
     def done(self) -> int:
         return self.play.steps
 
+    def act(self, states: Frames, rng: np.random.Generator) -> NDArray[np.int64]:
+        return rng.integers(len(self.play.action_names), size=len(states))
+
     def run(self) -> Iterator[dict[str, float]]:
         while self.play.collecting:
-            games = min(len(self.play.emulators), self.total - self.done)
-            metrics = self.play.step(self.rng.integers(len(self.play.action_names), size=games))
+            metrics = self.play.step(self.act(self.play.states()[: self.total - self.done], self.rng))
             yield {f"collect/{name}": value for name, value in metrics.items()}
 
     def rings(self) -> dict[str, Ring]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 import msgspec
 
 from deceiver.core.atari.config import AtariConfig
-from deceiver.core.atari.outputs import REPORT, Outputs
+from deceiver.core.atari.outputs import Outputs
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.store import list_runs
@@ -28,24 +28,25 @@ def generator_key(run: RunFolder, config: AtariConfig, compute: str) -> str:
 
 
 def adopt_generators(run: RunFolder, key: str) -> RunFolder | None:
-    """Take the generators of another run with this key, if there is one, and return that run.
+    """Take the generators of another run with this key, if this one has none, and return that run.
 
     Files are hard links where the disk allows, so either run can be moved or deleted.
     """
-    for other in list_runs():
-        with suppress(InputError):
-            if other != run and (report := Outputs(other).report()) and report.key == key:
-                break
-    else:
-        return None
     mine = Outputs(run).directory
-    shutil.rmtree(mine, ignore_errors=True)
-    mine.mkdir()
-    theirs = Outputs(other)
-    for source in [*theirs.directory.glob("*.safetensors"), theirs.clips_path]:
-        try:
-            os.link(source, mine / source.name)
-        except OSError:
-            shutil.copyfile(source, mine / source.name)
-    run.write_json(REPORT, report)
-    return other
+    draft = mine.with_name(f".{mine.name}.partial")
+    for other in [] if mine.exists() else list_runs():
+        # A damaged run, or one that is deleted meanwhile, is passed over.
+        with suppress(InputError, FileNotFoundError):
+            if (report := Outputs(other).report()) and report.key == key:
+                shutil.rmtree(draft, ignore_errors=True)
+                shutil.copytree(Outputs(other).directory, draft, copy_function=_link_or_copy)
+                draft.rename(mine)
+                return other
+    return None
+
+
+def _link_or_copy(source: str, destination: str) -> None:
+    try:
+        os.link(source, destination)
+    except OSError:
+        shutil.copyfile(source, destination)

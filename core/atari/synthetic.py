@@ -36,7 +36,7 @@ def real_buffer(real: RealClips, config: AtariConfig) -> ClipBuffer:
 
 
 def generated_buffer(outputs: Outputs, real: RealClips, config: AtariConfig) -> tuple[ClipBuffer, float]:
-    """The buffer and the threshold that filtered it. A sample ends its episode if its nearest real clip does."""
+    """The buffer and its threshold. A sample ends its episode if its nearest real clip does."""
     samples, report = outputs.samples(), outputs.report()
     if not samples or not report or zlib.crc32(samples.clips.data) != report.samples_crc32:
         raise JobError(

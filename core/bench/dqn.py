@@ -1,0 +1,90 @@
+"""The paper's DQN beside Stable-Baselines3's: same game, network, batch, updates per step, ε and threads."""
+
+import time
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
+from importlib.util import find_spec
+from statistics import median
+
+from deceiver.core import machine
+from deceiver.core.atari.config import AtariConfig, atari_config
+from deceiver.core.atari.training import AgentTraining
+from deceiver.core.bench.rows import Row, rate
+from deceiver.core.compute import Compute, flushing_denormals, set_up_compute
+from deceiver.core.errors import InputError
+
+_GAMES = {"pong": "Pong", "riverraid": "Riverraid"}
+_WARMUP_STEPS, _ROUND_STEPS, _ROUNDS = 1000, 600, 5
+
+Train = Callable[[int], None]
+
+
+def require_peer() -> None:
+    if not find_spec("stable_baselines3"):
+        raise InputError(
+            "This benchmark needs Stable-Baselines3.", "Install it: pip install 'stable-baselines3>=2.7'"
+        )
+
+
+def _ours(config: AtariConfig, compute: Compute) -> Train:
+    training = AgentTraining(config, compute)
+    loop = training.run()
+
+    def train(steps: int) -> None:
+        end = training.done + steps
+        with flushing_denormals():
+            while training.done < end:
+                next(loop)
+
+    return train
+
+
+def _theirs(config: AtariConfig, compute: Compute) -> Train:
+    from stable_baselines3 import DQN
+    from stable_baselines3.common.env_util import make_atari_env
+    from stable_baselines3.common.vec_env import VecFrameStack
+
+    agent = config.agent
+    game = make_atari_env(
+        f"{_GAMES[config.game]}NoFrameskip-v4", seed=0, wrapper_kwargs={"terminal_on_life_loss": False}
+    )
+    model = DQN(
+        "CnnPolicy",
+        VecFrameStack(game, 4),
+        learning_rate=agent.learning_rate,
+        buffer_size=agent.replay_size,
+        learning_starts=agent.warmup_steps,
+        batch_size=agent.batch_size,
+        gamma=agent.gamma,
+        train_freq=agent.update_every_steps,
+        target_update_interval=agent.target_every_steps,
+        exploration_initial_eps=agent.epsilon_final,
+        exploration_final_eps=agent.epsilon_final,
+        seed=0,
+        device=compute.device,
+    )
+
+    def train(steps: int) -> None:
+        model.learn(steps, reset_num_timesteps=False)
+
+    return train
+
+
+def measure() -> Iterator[Row]:
+    """The two take turns, so that a slow moment on the machine falls on both. Each figure is a median."""
+    require_peer()
+    compute = set_up_compute()
+    units = f"{machine.bfloat16_units()} bfloat16" if machine.bfloat16_units() else "no bfloat16 units"
+    for game in _GAMES:
+        changes = {"agent.warmup_steps": _WARMUP_STEPS, "agent.epsilon_steps": 0, "agent.replay_size": 10_000}
+        config = atari_config({"game": game, "preset": "paper", "method": "none"}, changes)
+        speeds: dict[Train, list[float]] = {build(config, compute): [] for build in (_ours, _theirs)}
+        for train in speeds:
+            train(_WARMUP_STEPS + 40)
+        for train in [*speeds] * _ROUNDS:
+            start = time.perf_counter()
+            train(_ROUND_STEPS)
+            speeds[train].append(_ROUND_STEPS / (time.perf_counter() - start))
+        ours, theirs = map(median, speeds.values())
+        peer = f"Stable-Baselines3 {version('stable-baselines3')}"
+        yield rate(f"dqn on {game} ({compute}; CPU with {units})", ours, "steps/s", theirs, peer)
