@@ -13,7 +13,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from deceiver.core.errors import InputError
-from deceiver.core.mario.episodes import Episodes, Levels, Observation
+from deceiver.core.mario.episodes import Episodes, Levels, Observation, as_levels
 from deceiver.core.mario.game import Game
 from deceiver.core.mario.picture import frame
 from deceiver.core.mario.state import ACTION_NAMES, TICKS_PER_SECOND, Status
@@ -65,7 +65,8 @@ class MarioEnv(gymnasium.Env[Any, np.int64]):
         super().reset(seed=seed)
         if seed is not None:
             self.episodes.forget_checkpoints()
-        self.episodes.begin(0, self.np_random, (options or {}).get("level"))
+        level = (options or {}).get("level")
+        self.episodes.begin(0, self.np_random, level and as_levels(level)[0])
         return self._observe(), {}
 
     def step(self, action: np.int64 | int) -> tuple[Any, float, bool, bool, dict[str, Any]]:

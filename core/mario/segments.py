@@ -49,16 +49,25 @@ class SegmentSearch:
     vglc_only: bool  # keep to what the corpus's format can say
     best: Segment | None = field(default=None, init=False)
     """The cheapest that the solver has finished."""
+    _jumps_before: int = field(default=0, init=False)
+    _states_before: int = field(default=0, init=False)
 
     def run(self, method: Method, budget: int, rng: np.random.Generator) -> int:
         """Returns how many latents it tried."""
-        self._jumps_before = self._states_before = 0
-        if self.before.size:
-            approach = solve(
-                Level(self.before), budget=STATES_PER_COLUMN * self.before.shape[1], thorough=False
-            )
-            self._jumps_before, self._states_before = int(approach.end.state.jumps), approach.states
+        if self.before.size and not self._approach():
+            return 0
         return minimise(self._costs, LATENT_SIZE, method=method, budget=budget, rng=rng)
+
+    def _approach(self) -> bool:
+        """Play what comes before. Cut from a longer level, it may begin in a trap, and then begins later."""
+        for first in range(0, self.before.shape[1] - CALM_COLUMNS, CALM_COLUMNS):
+            tiles = self.before[:, first:]
+            solution = solve(Level(tiles), budget=STATES_PER_COLUMN * tiles.shape[1], thorough=False)
+            if solution.solved:
+                self.before = tiles
+                self._jumps_before, self._states_before = int(solution.end.state.jumps), solution.states
+                return True
+        return False
 
     def _costs(self, latents: NDArray[np.float64]) -> NDArray[np.float64]:
         segments = [self._inspect(window) for window in self.gan.windows(latents)]

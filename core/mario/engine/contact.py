@@ -2,7 +2,7 @@
 
 from deceiver.core.mario.engine.compiled import rule
 from deceiver.core.mario.engine.entities import HEIGHT, KILL_SCORE, kill, spawn
-from deceiver.core.mario.engine.terrain import EDGE, cell_of, spend, tile_at
+from deceiver.core.mario.engine.terrain import EDGE, cell_of, fall, spend, tile_at
 from deceiver.core.mario.state import HALF_WIDTH, Entity, Kind, State, Status
 from deceiver.core.mario.tiles import (
     IS_CEILING,
@@ -66,7 +66,7 @@ def strike_block(course: Tiles, state: State) -> None:
 
 
 @rule
-def touch(state: State, entity: Entity, from_above: bool) -> None:
+def touch(course: Tiles, state: State, entity: Entity, from_above: bool) -> None:
     """`from_above` says that Mario came down during this tick."""
     dx, dy = entity.x - state.x, state.y - entity.y
     if entity.kind == Kind.GONE or abs(dx) >= TOUCH_PX or not -HEIGHT[entity.kind] < dy < state.height:
@@ -80,7 +80,7 @@ def touch(state: State, entity: Entity, from_above: bool) -> None:
         entity.direction = 1 if dx >= 0 else -1
         entity.timer = SHELL_HARMLESS_TICKS
     elif from_above and dy <= 0 and entity.kind != Kind.SPINY and entity.kind != Kind.PLANT:
-        _stomp(state, entity)
+        _stomp(course, state, entity)
     elif state.invulnerable_ticks == 0:
         if state.big:
             state.big, state.invulnerable_ticks = False, INVULNERABLE_TICKS
@@ -89,7 +89,9 @@ def touch(state: State, entity: Entity, from_above: bool) -> None:
 
 
 @rule
-def _stomp(state: State, entity: Entity) -> None:
+def _stomp(course: Tiles, state: State, entity: Entity) -> None:
+    """He sinks to the enemy's middle, so that the height of the bounce does not hang on when he touched."""
+    state.y = fall(course, state, state.x, state.y, max(entity.y - HEIGHT[entity.kind] / 2 - state.y, 0.0))[0]
     state.vy, state.jump_ticks = STOMP_SPEED, STOMP_JUMP_TICKS
     state.on_ground = state.may_jump = False
     # He is still inside what he stomped, and it takes him two ticks to bounce clear of it.

@@ -16,9 +16,10 @@ from deceiver.core.mario.engine.compiled import kernel, rule
 from deceiver.core.mario.engine.terrain import cell_of
 from deceiver.core.mario.engine.tick import JUMP, tick
 from deceiver.core.mario.state import ACTION_BUTTONS, STATE, Kind, State, States, Status
-from deceiver.core.mario.tiles import MAX_ROWS, Tiles
+from deceiver.core.mario.tiles import MAX_ROWS, TILE_PX, Tiles
 
-MAX_OPEN_STATES = 200_000
+MAX_OPEN_STATES = 200_000  # 170 MB
+HORIZON_PX = 300 * TILE_PX  # no other route is sought further than this behind the furthest footing
 LOOKAHEAD_TICKS = 4.0  # a state is as good as the place where its speed takes it in this time
 TRY_PENALTY_PX = 1.5
 RETRY_PENALTY_PX = 3.0
@@ -77,6 +78,10 @@ def search(
     size = slots = count = 1
     best, best_x = 0, start[0].x
     while size:
+        if size == len(heap) or states[heap[0].slot].x < best_x - HORIZON_PX:
+            size = _drop_behind(heap, size, states, best_x - HORIZON_PX)
+            if not size:
+                break
         if count == len(nodes) or size == len(heap):
             return Outcome.OUT_OF_BUDGET.value, count, best
         if size == slots:
@@ -164,6 +169,18 @@ def _add(seen: NDArray[np.int64], key: int) -> bool:
             return True
         place = (place + 1) & (len(seen) - 1)
     return False
+
+
+@rule
+def _drop_behind(heap: NDArray[np.void], size: int, states: States, x: float) -> int:
+    """Free the slots of the states to the left of `x`. Returns the heap's new size."""
+    kept = 0
+    for index in range(size):
+        if states[heap[index].slot].x >= x:
+            _swap(heap, kept, index)
+            _sift_up(heap, kept)
+            kept += 1
+    return kept
 
 
 @rule

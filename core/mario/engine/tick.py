@@ -42,9 +42,8 @@ def tick(course: Tiles, state: State, buttons: int) -> None:
     state.tick += 1
     state.ticks_left -= 1
     state.invulnerable_ticks = max(state.invulnerable_ticks - 1, 0)
-    from_above = state.vy > 0
     _steer(course, state, buttons)
-    from_above = from_above and state.vy > 0
+    from_above = state.vy > 0
     _move(course, state)
     collect_coins(course, state)
     wake_enemies(course, state)
@@ -52,7 +51,7 @@ def tick(course: Tiles, state: State, buttons: int) -> None:
     for index in range(state.entity_count):
         entity = state.entities[index]
         move_entity(course, state, entity)
-        touch(state, entity, from_above)
+        touch(course, state, entity, from_above)
     drop_gone(state)
     if state.status == Status.PLAYING:
         if state.y - state.height >= state.rows * TILE_PX:

@@ -14,6 +14,7 @@ from deceiver.core.mario.generate import generate
 from deceiver.core.mario.level_files import read_level
 from deceiver.core.mario.level_text import Format, format_level
 from deceiver.core.mario.request import Request, parse_difficulty
+from deceiver.core.mario.segments import SegmentSearch
 from deceiver.core.mario.state import Status
 from deceiver.core.mario.structure import broken
 from deceiver.core.mario.tiles import Tile
@@ -50,6 +51,13 @@ def test_a_seed_makes_the_same_level_again_in_either_format():
 def test_any_width(width):
     generated = generate(0, Request(width))
     assert (generated.level.columns, generated.proof.end.status) == (width, Status.FINISHED)
+
+
+def test_a_segment_is_found_after_a_stretch_that_begins_in_a_trap(sketch):
+    before = sketch(*["----X"] * 7, "X" * 50).tiles
+    search = SegmentSearch(load_gan(), before, 25, is_last=True, goals={}, vglc_only=True)
+    search.run("cma", 64, np.random.default_rng(0))
+    assert search.best.cost == 0
 
 
 def test_numbers_that_are_asked_for_are_in_the_text():

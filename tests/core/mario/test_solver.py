@@ -79,6 +79,12 @@ def test_a_level_of_ten_thousand_columns(sketch):
     assert solve(sketch("--------g-----X-----" * 500, "XXXXXXXXXXXXXXXX---X" * 500)).solved
 
 
+def test_a_block_at_the_end_of_a_wide_level_gets_a_verdict_within_the_horizon(sketch):
+    solution = solve(sketch("X" * 5000 + "-" * 20 + "X"), thorough=False)
+    assert (solution.solved, solution.obstacle) == (False, "a gap of 20 from column 5001")
+    assert solution.states < 300 * 1000
+
+
 def test_the_bundled_levels_are_whole_and_can_be_finished():
     levels = read_levels(BUNDLED_LEVELS)
     assert len(levels) == 16

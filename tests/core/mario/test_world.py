@@ -116,6 +116,7 @@ def test_a_stomp_bounces_him_and_takes_one_layer_off(sketch, enemy, left):
         game.entities.y[0], game.entities.vy[0] = 13 * 16, 0
         game.step(0)
     assert (game.state.vy, game.state.score) == (-15.2, 100)
+    assert 13 * 16 - game.state.y <= (6 if enemy in "gG" else 12)
     assert game.entities.kind.tolist() == left
     assert not game.entities.winged.any()
     assert not hold(game, 0, 5).over
