@@ -74,6 +74,11 @@ def _literal(text: str) -> Any:
     return text
 
 
+def as_text(value: Any) -> str:
+    """A setting's value as it is typed."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def describe(schema: type[Struct], prefix: str = "") -> dict[str, Setting]:
     """Every setting of `schema`, by dotted key."""
     settings = {}
