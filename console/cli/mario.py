@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from deceiver.console.cli import mario_gan
+from deceiver.console.cli import mario_gan, mario_play
 from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
 
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Generate, solve and play Mario levels.", no_args_is_help=True)
 app.add_typer(mario_gan.app)
+app.add_typer(mario_play.app)
 
 
 def _number_of(things: str) -> Any:
@@ -65,7 +66,8 @@ def generate(
 
     hardness = None if difficulty is None else parse_difficulty(difficulty)
     request, model = Request(width, hardness, gaps, enemies, jumps, coins, pipes), load_gan(gan)
-    first, records = secrets.randbelow(1_000_000) if seed is None else seed, []
+    first = secrets.randbelow(1_000_000) if seed is None else seed
+    records: list[dict[str, Any]] = []
     with terminal(stderr=True).status("") as status:
         for index in range(count):
             status.update(f"Searching for level {index + 1:,} of {count:,}")

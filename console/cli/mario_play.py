@@ -1,0 +1,76 @@
+"""`deceiver mario play`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deceiver.console.cli.mario_gan import GanOption
+from deceiver.console.cli.output import terminal
+from deceiver.console.cli.window_options import ExportOption, SecondsOption, SizeOption, destination
+from deceiver.core.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command(
+    epilog="Examples:\n\n"
+    "deceiver mario play\n\n"
+    "deceiver mario play levels --agent you\n\n"
+    "deceiver mario play --seed 7 --difficulty hard --agent heuristic --overlay --export mario.gif"
+)
+def play(
+    levels: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[LEVEL]...",
+            help="Level files, or folders of them. Left out, levels are generated.",
+            show_default=False,
+        ),
+    ] = None,
+    agent: Annotated[
+        str, typer.Option(metavar="NAME", help="Who starts: solver, heuristic or you.")
+    ] = "solver",
+    overlay: Annotated[bool, typer.Option("--overlay", help="Show what the agent sees.")] = False,
+    seed: Annotated[
+        int | None,
+        typer.Option(min=0, max=2**32, help="Of the first generated level. Left out, a random one."),
+    ] = None,
+    difficulty: Annotated[
+        str | None, typer.Option(help="Of generated levels: from 0 to 1, or easy, medium or hard.")
+    ] = None,
+    width: Annotated[int | None, typer.Option(metavar="COLUMNS", help="Of generated levels.")] = None,
+    gan: GanOption = None,
+    export: ExportOption = None,
+    seconds: SecondsOption = None,
+    size: SizeOption = None,
+) -> None:
+    """Watch an agent play in a window. Tab hands you the controls, and hands them back."""
+    import secrets
+
+    from deceiver.console.viewer.mario import PLAYER, MarioScene
+    from deceiver.core.mario import playlist
+    from deceiver.core.mario.players import PLAYERS
+    from deceiver.core.mario.request import Request, parse_difficulty
+
+    if agent not in (*PLAYERS, PLAYER):
+        raise InputError(
+            f"There is no agent called {agent!r}.", f"Choose from {', '.join([*PLAYERS, PLAYER])}."
+        )
+    if agent == PLAYER and export:
+        raise InputError("An export has no window for you to play in.", "Give --agent an agent's name.")
+    if levels:
+        options = {"--seed": seed, "--difficulty": difficulty, "--width": width, "--gan": gan}
+        if given := [option for option, value in options.items() if value is not None]:
+            raise InputError(
+                f"{given[0]} is for generated levels.", "Leave out either it or the level files."
+            )
+        chosen = playlist.from_files(*levels)
+    else:
+        hardness = None if difficulty is None else parse_difficulty(difficulty)
+        request = Request(Request.width if width is None else width, hardness)
+        chosen = playlist.generated(secrets.randbelow(1_000_000) if seed is None else seed, request, gan)
+    place = destination(export, size, seconds, "check levels in the terminal: deceiver mario solve")
+    with terminal(stderr=True).status("Getting the level ready"):
+        scene = MarioScene(chosen, PLAYERS, agent, overlay=overlay)
+    place.present(scene)

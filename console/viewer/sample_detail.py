@@ -1,0 +1,122 @@
+"""One sample: its frames, what changed in them, its label, and the real clip that is most like it."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from pygame import Rect
+
+from deceiver.console.viewer.canvas import BLUE, MUTED, ORANGE, PANEL, TEXT, Canvas, Colour
+from deceiver.console.viewer.sample_labels import REWARD_COLOURS, REWARDS, standing
+from deceiver.console.viewer.widgets import GAP, Bar, bars, cut, panel, squares
+from deceiver.core.atari.config import CLIP_FRAMES
+from deceiver.core.atari.gallery import Gallery, change
+from deceiver.core.atari.outputs import Clips
+
+if TYPE_CHECKING:
+    from deceiver.console.viewer.samples import SamplesScene
+
+_FULL_CHANGE = 80  # grey levels, from which a change gets its whole colour
+
+
+def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, index: int) -> None:
+    main, side = cut(area, left=-284)
+    clip, real = gallery.clips[index], scene.run.real
+    pair, strips = cut(main, top=min((main.width - 5 * GAP) // 4 + 48, main.height * 42 // 100))
+    own, other = cut(strips, top=(strips.height - GAP) // 2)
+    _pair(canvas, pair, clip, scene.frame)
+    inside = panel(canvas, own, "All five frames", "the state is frames 1 to 4, and the next state 2 to 5")
+    _strip(canvas, inside, clip, scene.frame, _changed(clip[0], clip[-1]), "first to last")
+    if real and gallery.nearest is not None:
+        nearest = int(gallery.nearest[index])
+        match, action = real.clips[nearest], scene.run.action_names[real.actions[nearest]]
+        differing = np.count_nonzero(change(match, clip))
+        verdict = (
+            f"{differing:,} of {clip.size:,} pixels differ" if differing else "this sample is a copy of it"
+        )
+        inside = panel(canvas, other, "Nearest real sample", f"#{nearest} · {action} · {verdict}")
+        _strip(
+            canvas, inside, match, scene.frame, _changed(match[scene.frame], clip[scene.frame]), "difference"
+        )
+    elif gallery.held_out is not None:
+        _imitations(canvas, other, scene, index)
+    else:
+        panel(canvas, other, "Nearest real sample", "found once a sample is labelled")
+    facts, chances = cut(side, top=148)
+    _facts(canvas, facts, scene, gallery, index)
+    if gallery.probabilities is not None and gallery.actions is not None:
+        label, names = gallery.actions[index], scene.run.action_names
+        rows = [
+            Bar(names[action], chance, f"{chance:.1%}", ORANGE if action == label else BLUE, action == label)
+            for action, chance in enumerate(gallery.probabilities[index].tolist())
+        ]
+        bars(canvas, panel(canvas, chances, "Probability of each action"), rows)
+
+
+def _changed(before: Clips, after: Clips) -> NDArray[np.uint8]:
+    """The later frame, dimmed: orange where it is brighter than the earlier, and blue where darker."""
+    difference = change(before, after)[..., None]
+    strength = np.minimum(np.abs(difference) / _FULL_CHANGE, 1)
+    colours = np.where(difference > 0, ORANGE, BLUE)
+    return np.asarray(after[..., None] * 0.3 * (1 - strength) + colours * strength, np.uint8)
+
+
+def _pair(canvas: Canvas, area: Rect, clip: Clips, frame: int) -> None:
+    canvas.box(area, PANEL, radius=8)
+    views = (
+        ("State", "its last frame", clip[-2]),
+        ("Next state", "its last frame", clip[-1]),
+        ("What changed", "", _changed(clip[-2], clip[-1])),
+        ("Animated", f"frame {frame + 1} of {CLIP_FRAMES}", clip[frame]),
+    )
+    inside = Rect(area.left + GAP, area.top + 36, area.width - 2 * GAP, area.height - 36 - GAP)
+    for (title, aside, picture), square in zip(views, squares(inside, len(views)), strict=True):
+        y = square.top - 17
+        canvas.text(title, (square.left, y), size=13, bold=True)
+        canvas.text(aside, (square.right, y), MUTED, size=12, align="right")
+        if not aside:
+            used = canvas.text("darker", (square.right, y), BLUE, size=12, align="right")
+            canvas.text("brighter", (square.right - used - 6, y), ORANGE, size=12, align="right")
+        canvas.picture(picture, square)
+
+
+def _strip(canvas: Canvas, area: Rect, clip: Clips, frame: int, extra: NDArray[np.uint8], title: str) -> None:
+    *frames, last = squares(area, CLIP_FRAMES + 1)
+    for picture, square in zip(clip, frames, strict=True):
+        canvas.picture(picture, square)
+    canvas.box(frames[frame].inflate(6, 6), ORANGE, radius=3, border=2)
+    canvas.picture(extra, last)
+    canvas.text(title, (last.centerx, last.bottom - 10), size=12, align="centre")
+
+
+def _imitations(canvas: Canvas, area: Rect, scene: "SamplesScene", index: int) -> None:
+    """Many samples around one real clip, all alike, are a sign that the model has learnt it by heart."""
+    synthetic, title = scene.galleries.get("synthetic"), "Synthetic samples that are nearest to it"
+    if not synthetic:
+        panel(canvas, area, title, "none generated")
+        return
+    near = np.flatnonzero(synthetic.nearest == index)
+    inside = panel(canvas, area, title, f"{len(near):,} of {len(synthetic):,}")
+    for number, square in zip(near, squares(inside, CLIP_FRAMES + 1), strict=False):
+        canvas.picture(synthetic.clips[number, scene.frame], square)
+        canvas.text(f"#{number}", (square.centerx, square.bottom - 10), size=12, align="centre")
+
+
+def _facts(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, index: int) -> None:
+    title = f"{scene.source.capitalize()} #{index}"
+    inside = panel(canvas, area, title, f"{scene.place + 1:,} of {len(scene.shown):,} shown")
+    sign, (words, colour) = int(gallery.signs[index]), standing(gallery, index, scene.threshold)
+    facts: dict[str, tuple[str, Colour]] = {}
+    if gallery.actions is not None:
+        kind = "true action" if gallery.confidence is None else "predicted action"
+        facts[kind] = scene.run.action_names[gallery.actions[index]], TEXT
+    facts["reward"] = REWARDS[sign], REWARD_COLOURS[sign]
+    if gallery.confidence is None:
+        facts["this clip is"] = words, colour
+    else:
+        facts["confidence"] = f"{gallery.confidence[index]:.3f}", TEXT
+        facts[f"at threshold {scene.threshold:.3f}"] = words, colour
+    for place, (label, (figure, ink)) in enumerate(facts.items()):
+        y = inside.top + 12 + 25 * place
+        canvas.text(label, (inside.left, y), MUTED, size=13)
+        canvas.text(figure, (inside.right, y), ink, size=15, bold=True, align="right")

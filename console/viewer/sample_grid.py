@@ -1,0 +1,179 @@
+"""The grid of samples, with the filters above it and the threshold and actions beside it."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from pygame import Rect
+
+from deceiver.console.viewer.canvas import (
+    BACKGROUND,
+    BLUE,
+    FAINT,
+    MUTED,
+    ORANGE,
+    PANEL,
+    RAISED,
+    ROSE,
+    TEAL,
+    TEXT,
+    Canvas,
+)
+from deceiver.console.viewer.sample_labels import ABOUT, REWARD_COLOURS, REWARDS, standing
+from deceiver.console.viewer.widgets import Bar, banner, bars, cut, panel, switch
+from deceiver.core.atari.gallery import Gallery, Order, Verdict
+
+if TYPE_CHECKING:
+    from deceiver.console.viewer.samples import SamplesScene
+
+_BINS = 40
+_CAPTION, _SPACING = 40, 8
+
+
+def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery) -> None:
+    side, main = cut(area, left=272)
+    above, below = cut(side, top=196)
+    if gallery.confidence is None:
+        _about(canvas, above, scene)
+    else:
+        _threshold(canvas, above, scene, gallery.confidence)
+    _actions(canvas, below, scene, gallery)
+    tools, cards = cut(main, top=26, gap=10)
+    _filters(canvas, tools, scene, gallery)
+    if len(scene.shown):
+        _cards(canvas, cards, scene, gallery)
+    else:
+        banner(canvas, cards, "No sample passes these filters", "C clears them.")
+
+
+def _filters(canvas: Canvas, row: Rect, scene: "SamplesScene", gallery: Gallery) -> None:
+    groups: dict[str, dict[object, str]] = {"sign": {None: "any reward", 1: REWARDS[1], -1: REWARDS[-1]}}
+    if gallery.confidence is not None:
+        groups["verdict"] = {verdict: verdict for verdict in get_args(Verdict)}
+    groups["order"] = {order: f"by {order}" if order == "number" else order for order in get_args(Order)}
+    x, selection = row.left, scene.selection
+    for field, labels in groups.items():
+        x = (
+            switch(canvas, (x, row.centery), labels, getattr(selection, field), partial(scene.choose, field))
+            + 10
+        )
+    x = switch(
+        canvas,
+        (x - 6, row.centery),
+        {True: "reversed"},
+        selection.reverse,
+        lambda _: scene.choose("reverse", not selection.reverse),
+    )
+    count = f"{len(scene.shown):,} of {len(gallery):,}"
+    canvas.text(count, row.midright, MUTED, size=13, align="right", room=row.right - x)
+
+
+def _cards(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery) -> None:
+    room, track = cut(area, left=-6, gap=6)
+    columns = max(round((room.width + _SPACING) / (scene.card_width + _SPACING)), 1)
+    stride_x = (room.width + _SPACING) // columns
+    rows = max(round((room.height + _SPACING) / (stride_x + _CAPTION) - 0.25), 1)
+    stride_y = min((room.height + _SPACING) // rows, stride_x + _CAPTION + 16)
+    row, all_rows = scene.place // columns, -(-len(scene.shown) // columns)
+    top = min(max(scene.top_row, row - rows + 1), row, max(all_rows - rows, 0))
+    scene.columns, scene.rows, scene.top_row = columns, rows, top
+    for place in range(top * columns, min((top + rows) * columns, len(scene.shown))):
+        x, y = room.left + place % columns * stride_x, room.top + (place // columns - top) * stride_y
+        card = Rect(x, y, stride_x - _SPACING, stride_y - _SPACING)
+        _card(canvas, card, scene, gallery, int(scene.shown[place]))
+        if place == scene.place:
+            canvas.box(card.inflate(4, 4), ORANGE, radius=8, border=2)
+        canvas.on_click(card, partial(scene.open, place))
+    if all_rows > rows:
+        length = max(track.height * rows // all_rows, 24)
+        offset = (track.height - length) * top // (all_rows - rows)
+        canvas.box(track, PANEL, radius=3)
+        canvas.box(Rect(track.left, track.top + offset, track.width, length), FAINT, radius=3)
+
+
+def _card(canvas: Canvas, card: Rect, scene: "SamplesScene", gallery: Gallery, index: int) -> None:
+    canvas.box(card, PANEL, radius=6)
+    side = min(card.width, card.height - _CAPTION + 2) - 8
+    picture = Rect(card.centerx - side // 2, card.top + 4, side, side)
+    canvas.picture(gallery.clips[index, scene.frame], picture)
+    left, right, y, sign = card.left + 6, card.right - 6, card.bottom - 29, int(gallery.signs[index])
+    used = canvas.text(
+        REWARDS[sign], (right, y + 17), REWARD_COLOURS[sign], size=12, bold=True, align="right"
+    )
+    name = f"#{index}" if gallery.actions is None else scene.run.action_names[gallery.actions[index]]
+    canvas.text(name, (left, y), size=12, room=right - left)
+    words, colour = standing(gallery, index, scene.threshold)
+    if gallery.confidence is not None:
+        words = f"{gallery.confidence[index]:.2f} {words}"
+    canvas.text(words, (left, y + 17), colour, size=12, room=right - left - used - 2)
+
+
+def _threshold(canvas: Canvas, area: Rect, scene: "SamplesScene", confidence: NDArray[np.float32]) -> None:
+    threshold = scene.threshold
+    own = "the run's own" if scene.chosen_threshold is None else f"the run's is {scene.run.threshold:.2f}"
+    chart, lines = cut(panel(canvas, area, f"Threshold {threshold:.2f}", own), top=68, gap=0)
+    canvas.box(chart, BACKGROUND, radius=4)
+    kept = confidence >= threshold
+    totals, kepts = (np.histogram(some, _BINS, (0, 1))[0] for some in (confidence, confidence[kept]))
+    for counts, colour in ((totals, ROSE), (kepts, TEAL)):
+        for place in np.flatnonzero(counts):
+            height = max(round((chart.height - 6) * counts[place] / totals.max()), 1)
+            left, right = (chart.left + edge * chart.width // _BINS for edge in (place, place + 1))
+            canvas.box(Rect(left, chart.bottom - height, right - left - 1, height), colour)
+    x = chart.left + threshold * chart.width
+    canvas.line([(x, chart.top), (x, chart.bottom)], TEXT, 2)
+    canvas.dot((x + 0.5, chart.top), 5, TEXT)
+    canvas.on_drag(chart.inflate(0, 12), scene.set_threshold)
+    canvas.text("0", (lines.left, lines.top + 9), FAINT, size=11)
+    canvas.text("confidence", (lines.centerx, lines.top + 9), FAINT, size=11, align="centre")
+    canvas.text("1", (lines.right, lines.top + 9), FAINT, size=11, align="right")
+    facts = {"kept": f"{kept.sum():,} of {len(kept):,} ({kept.mean():.0%})"}
+    if scene.run.held_out:
+        tradeoff = scene.run.held_out.at(threshold)
+        for label, share in (
+            ("right on held-out play", tradeoff.accuracy),
+            ("confirmed by the emulator", tradeoff.confirmed),
+        ):
+            facts[label] = "none kept" if share is None else f"{share:.0%}"
+    for place, (label, figure) in enumerate(facts.items()):
+        y = lines.top + 32 + 20 * place
+        canvas.text(label, (lines.left, y), MUTED, size=13)
+        canvas.text(figure, (lines.right, y), size=13, align="right")
+
+
+def _about(canvas: Canvas, area: Rect, scene: "SamplesScene") -> None:
+    title, *lines = ABOUT[scene.source]
+    inside = panel(canvas, area, title)
+    for place, line in enumerate(lines):
+        canvas.text(line, (inside.left, inside.top + 10 + 20 * place), MUTED, size=13, room=inside.width)
+    if scene.source == "fresh" and (fresh := scene.fresh):
+        track = Rect(inside.left, inside.bottom - 8, inside.width, 8)
+        canvas.text(f"step {fresh.step:,} of {fresh.steps:,}", (track.left, track.top - 14), size=13)
+        canvas.box(track, RAISED, radius=4)
+        canvas.box(Rect(track.topleft, (track.width * fresh.step // fresh.steps, 8)), ORANGE, radius=4)
+
+
+def _actions(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery) -> None:
+    if gallery.actions is None:
+        panel(canvas, area, "Actions", "not labelled")
+        return
+    inside = panel(
+        canvas, area, "True actions" if gallery.confidence is None else "Predicted actions", "click to filter"
+    )
+    names, chosen = scene.run.action_names, scene.selection.action
+    others = replace(scene.selection, action=None, order="number").indices(gallery, scene.threshold)
+    counts = np.bincount(gallery.actions[others], minlength=len(names))
+    rows = [
+        Bar(
+            name,
+            counts[action] / max(counts.max(), 1),
+            f"{counts[action]:,}",
+            ORANGE if action == chosen else BLUE,
+            action == chosen,
+            partial(scene.choose, "action", None if action == chosen else action),
+        )
+        for action, name in enumerate(names)
+    ]
+    bars(canvas, inside, rows)

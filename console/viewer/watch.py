@@ -1,0 +1,132 @@
+"""An Atari agent playing in colour, beside what it sees and its Q-values."""
+
+from statistics import fmean
+
+import numpy as np
+from pygame import Rect
+
+from deceiver.console.viewer.canvas import BLUE, FAINT, GOLD, MUTED, ORANGE, PANEL, ROSE, TEAL, Canvas
+from deceiver.console.viewer.playback import Playback
+from deceiver.console.viewer.scene import Key, Scene
+from deceiver.console.viewer.widgets import GAP, Bar, banner, bars, cut, panel, squares
+from deceiver.core.atari.showing import HISTORY_STEPS, STEPS_PER_SECOND, Showing
+
+
+class WatchScene(Scene):
+    name = "Watch"
+
+    def __init__(self, showing: Showing) -> None:
+        super().__init__()
+        self.showing = showing
+        self.playback = Playback(STEPS_PER_SECOND, self.tick)
+
+    def heading(self) -> tuple[str, str]:
+        config = self.showing.config
+        return self.showing.run.name, f"{config.game} · method {config.method}"
+
+    def keys(self) -> list[Key]:
+        return [
+            *self.playback.keys(),
+            Key("R", "restart", "Play this game again", {"r": self._restart}),
+            Key("N", "next game", "Play the next game, with the run's latest weights", {"n": self._next}),
+        ]
+
+    @property
+    def period(self) -> float | None:
+        return self.playback.period(resting=self.showing.over)
+
+    @property
+    def ended(self) -> bool:
+        return self.showing.over
+
+    def tick(self) -> None:
+        if self.showing.over:
+            self._next()
+        else:
+            self.showing.step()
+
+    def _restart(self) -> None:
+        self.showing.begin(self.showing.number)
+
+    def _next(self) -> None:
+        try:
+            self.showing.reload()
+        finally:  # the weights in memory play on, even if the run is gone
+            self.showing.begin(self.showing.number + 1)
+
+    def draw_tools(self, canvas: Canvas, header: Rect) -> int:
+        return self.playback.draw(canvas, header)
+
+    def draw(self, canvas: Canvas, area: Rect) -> None:
+        left, right = cut(area, left=-420)
+        screen, trend = cut(left, top=-124)
+        sight, values = cut(right, top=140)
+        self._draw_screen(canvas, screen)
+        self._draw_trend(canvas, trend)
+        inside = panel(canvas, sight, "What it sees", "the last four frames, oldest first")
+        stack = self.showing.game.stack
+        for frame, square in zip(stack, squares(inside, len(stack), 8), strict=True):
+            canvas.picture(frame, square)
+        self._draw_values(canvas, values)
+
+    def _draw_screen(self, canvas: Canvas, area: Rect) -> None:
+        showing, emulator = self.showing, self.showing.emulator
+        canvas.box(area, PANEL, radius=8)
+        room, figures = cut(area.inflate(-2 * GAP, -2 * GAP), left=-96)
+        screen = Rect(0, 0, 1200, 1000).fit(room)  # a television's pixels were wider than high
+        canvas.picture(emulator.picture(), screen)
+        facts = {
+            "score": f"{emulator.score:,.0f}",
+            "step": f"{emulator.steps:,}",
+            "game": f"{showing.number + 1}",
+        }
+        if scores := showing.scores.values():
+            facts[f"mean of {len(scores)}"] = f"{fmean(scores):,.1f}"
+        for place, (label, figure) in enumerate(facts.items()):
+            y = figures.top + 12 + 64 * place
+            canvas.text(label, (figures.left, y), MUTED, size=13)
+            canvas.text(figure, (figures.left, y + 23), size=22, bold=True, room=figures.width)
+        if showing.over:
+            banner(canvas, screen, "Game over", f"It scored {facts['score']} in {facts['step']} steps.")
+
+    def _draw_values(self, canvas: Canvas, area: Rect) -> None:
+        showing = self.showing
+        names, explores = showing.emulator.action_names, showing.action != showing.greedy
+        chosen = f"{'explores with' if explores else 'plays'} {names[showing.action]}"
+        inside = panel(canvas, area, "Q-values", f"bars run from the lowest to the highest · {chosen}")
+        shares = 0.03 + 0.97 * _spread(showing.values.tolist())
+        rows = [
+            Bar(
+                name,
+                shares[action],
+                f"{showing.values[action]:.3f}",
+                (GOLD if explores else ORANGE) if action == showing.action else BLUE,
+                marked=action == showing.action,
+            )
+            for action, name in enumerate(names)
+        ]
+        bars(canvas, inside, rows)
+
+    def _draw_trend(self, canvas: Canvas, area: Rect) -> None:
+        values, rewards = zip(*self.showing.history, strict=True)
+        inside = panel(canvas, area, "Best Q-value", f"the last {HISTORY_STEPS} steps, with their rewards")
+        chart, axis = cut(inside, left=-44, gap=6)
+        xs = chart.left + np.arange(len(values)) * chart.width / (HISTORY_STEPS - 1)
+        for x, reward in zip(xs, rewards, strict=True):
+            if reward:
+                colour = TEAL if reward > 0 else ROSE
+                canvas.box(Rect(x, chart.top, 1, chart.height), (*colour, 70))
+                canvas.dot((x, chart.top if reward > 0 else chart.bottom), 3, colour)
+        canvas.line([chart.bottomleft, chart.bottomright], FAINT)
+        ys = chart.bottom - 4 - _spread(list(values)) * (chart.height - 8)
+        canvas.line(list(zip(xs, ys, strict=True)), ORANGE, 2)
+        for value, y in ((max(values), axis.top + 4), (min(values), axis.bottom - 4)):
+            canvas.text(f"{value:.2f}", (axis.right, y), MUTED, size=12, align="right", room=axis.width)
+
+
+def _spread(values: list[float]) -> np.ndarray[tuple[int], np.dtype[np.float64]]:
+    """From 0 for the lowest to 1 for the highest. Those of a network that has diverged are all 0."""
+    array = np.array(values)
+    if not np.isfinite(array).all() or not np.ptp(array):
+        return np.zeros(len(values))
+    return np.asarray((array - array.min()) / np.ptp(array))
