@@ -1,0 +1,140 @@
+"""A run that is yet to start: settings as typed, checked, and spelled as the command that starts it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec import Struct
+
+from deceiver.core.atari.config import PRESETS, AtariConfig, atari_config
+from deceiver.core.atari.launch import Needs, needs_of
+from deceiver.core.errors import InputError
+from deceiver.core.jobs import job_of, schema_of
+from deceiver.core.runs.detached import run_argument
+from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.store import check_new_name
+from deceiver.core.settings import Setting, as_text, describe, flatten, resolve
+
+
+class Draft(ABC):
+    """`values` holds text by dotted key. Methods raise `InputError` while it is wrong."""
+
+    flags: ClassVar[Mapping[str, str]] = {}  # the settings that the command has an option for
+    named: ClassVar[bool] = True
+
+    def __init__(self, schema: type[Struct]) -> None:
+        self.schema = schema
+        self.settings: dict[str, Setting] = describe(schema)
+        self.values: dict[str, str] = {}
+        self.name = ""
+
+    @abstractmethod
+    def command(self) -> list[str]:
+        """The arguments that come before any option."""
+
+    def defaults(self) -> dict[str, Any]:
+        """What a setting is when it is left out."""
+        return flatten(resolve(self.schema))
+
+    def choices(self, key: str) -> tuple[str, ...]:
+        return tuple(map(str, self.settings[key].choices))
+
+    def config(self) -> Struct:
+        return resolve(self.schema, self.defaults(), self.values)
+
+    def changes(self) -> dict[str, str]:
+        defaults = self.defaults()
+        return {key: as_text(v) for key, v in flatten(self.config()).items() if v != defaults[key]}
+
+    def arguments(self) -> list[str]:
+        """The shortest command for this run."""
+        arguments = self.command()
+        for key, text in self.changes().items():
+            arguments += [self.flags[key], text] if key in self.flags else ["--set", f"{key}={text}"]
+        if self.name:
+            check_new_name(self.name)
+            arguments += ["--name", self.name]
+        return arguments
+
+
+class AtariDraft(Draft):
+    flags: ClassVar = {"game": "", **{key: f"--{key}" for key in ("preset", "method", "seed", "steps")}}
+
+    def __init__(self) -> None:
+        super().__init__(AtariConfig)
+
+    def _base(self) -> AtariConfig:
+        return atari_config({key: self.values[key] for key in ("game", "preset") if key in self.values})
+
+    def command(self) -> list[str]:
+        base = self._base()
+        return ["run", base.game, *(["--preset", base.preset] if base.preset != AtariConfig().preset else [])]
+
+    def defaults(self) -> dict[str, Any]:
+        return flatten(self._base())
+
+    def choices(self, key: str) -> tuple[str, ...]:
+        return PRESETS if key == "preset" else super().choices(key)
+
+    def config(self) -> AtariConfig:
+        return atari_config(self.values)
+
+    def needs(self) -> Needs:
+        return needs_of(self.config())
+
+    def timing_arguments(self) -> list[str]:
+        """The dry run that gives the expected `seconds`, or refuses a run too large for this machine."""
+        timed = AtariDraft()
+        timed.values = {key: text for key, text in self.values.items() if key != "seed"}
+        return [*timed.arguments(), "--dry-run", "--json"]
+
+
+class GanDraft(Draft):
+    flags: ClassVar = {"corpus": "--corpus", "seed": "--seed", "gan.steps": "--steps"}
+
+    def __init__(self) -> None:
+        from deceiver.core.mario.gan_run import GanConfig
+
+        super().__init__(GanConfig)
+
+    def command(self) -> list[str]:
+        corpus = self.values.get("corpus")
+        if corpus and not Path(corpus).is_dir():
+            raise InputError(
+                f"There is no folder {corpus}.", "Leave the corpus empty for the bundled levels."
+            )
+        return ["mario", "train-gan"]
+
+
+class Resumption(Draft):
+    """Offers only the settings that may change once a run has started."""
+
+    named = False
+
+    def __init__(self, run: RunFolder) -> None:
+        super().__init__(schema_of(run))
+        self.run, self._before = run, flatten(run.config(self.schema))
+        patterns = job_of(run).changeable
+        self.settings = {k: s for k, s in self.settings.items() if any(fnmatch(k, p) for p in patterns)}
+
+    def command(self) -> list[str]:
+        return ["resume", run_argument(self.run)]
+
+    def defaults(self) -> dict[str, Any]:
+        return self._before
+
+
+DRAFTS: dict[str, type[AtariDraft | GanDraft]] = {"atari": AtariDraft, "mario-gan": GanDraft}
+
+
+def clone_of(run: RunFolder) -> Draft:
+    """A draft with every setting of `run`, holding only those that differ from its preset."""
+    kind = run.manifest().kind
+    if kind not in DRAFTS:
+        raise InputError(f"A run of the kind {kind!r} cannot be cloned.")
+    draft = DRAFTS[kind]()
+    everything = draft.values = {key: as_text(value) for key, value in run.settings().items()}
+    draft.values = {key: everything[key] for key in ("game", "preset") if key in everything} | draft.changes()
+    return draft
