@@ -1,0 +1,155 @@
+"""The console: it reads the run folders once a second, and starts commands that outlive it."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from textual import events
+from textual.app import App, SystemCommand
+from textual.command import Hit, Hits, Provider
+from textual.content import Content
+from textual.screen import Screen
+from textual.theme import Theme
+
+from deceiver.console.tui import keys
+from deceiver.console.tui.dialogs import Help
+from deceiver.console.tui.notices import reporting_errors, tell
+from deceiver.console.tui.runs_screen import RunsScreen
+from deceiver.console.tui.text import printable
+from deceiver.console.tui.theme import DARK, LIGHT
+from deceiver.console.tui.top_bar import TopBar
+from deceiver.console.tui.workspace import Launch, LiveScreen, Workspace
+from deceiver.core.errors import InputError
+from deceiver.core.runs import usage
+from deceiver.core.runs.detached import Detached, command_line
+from deceiver.core.runs.listing import Entry
+
+POLL_SECONDS = 1.0
+LOAD_SECONDS = 3.0
+
+
+class RunFinder(Provider):
+    async def search(self, query: str) -> Hits:
+        if isinstance(screen := self.screen, RunsScreen):
+            matcher = self.matcher(query)
+            for name, entry in screen.workspace.listing.entries.items():
+                if score := matcher.match(name):
+                    shown = Content(printable(name))
+                    yield Hit(
+                        score, shown, partial(screen.select, name), help=f"Go to this {entry.status} run"
+                    )
+
+
+class Console(App[None]):
+    TITLE = "Deceiver"
+    CSS_PATH = "console.tcss"
+    COMMANDS = App.COMMANDS | {RunFinder}
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
+
+    def __init__(self, theme: str = "dark", select: str | None = None) -> None:
+        super().__init__()
+        self.animation_level = "none"
+        for name, built_in in self.available_themes.items():
+            if built_in.ansi or name.startswith(
+                "textual-"
+            ):  # the drawings blend colours, so need to know them
+                self.unregister_theme(name)
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        if theme not in self.available_themes:
+            names = ", ".join(sorted(self.available_themes))
+            raise InputError(f"There is no theme called {theme!r}.", f"There are: {names}.")
+        self.theme = theme
+        self.workspace = Workspace()
+        self.workspace.listing.refresh()
+        self.runs = RunsScreen(self.workspace, select)
+        self.launched: list[Detached] = []
+        self._unseen: set[int] = set()  # processes whose run is selected once it appears
+        self._unreadable = ""
+
+    def get_default_screen(self) -> Screen[None]:
+        return self.runs
+
+    def on_mount(self) -> None:
+        self.theme_changed_signal.subscribe(self, self._restyle)
+        self.set_interval(POLL_SECONDS, self.poll)
+        self.run_worker(self._measure_loads())
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.MouseDown):
+            self.workspace.last_input = time.monotonic()
+        await super().on_event(event)
+
+    async def _measure_loads(self) -> None:
+        usage.cpu_load()
+        await asyncio.sleep(POLL_SECONDS)
+        gpu = await asyncio.to_thread(usage.gpu_load)
+        while True:
+            loads = {"CPU": usage.cpu_load()} | ({"GPU": gpu} if gpu else {})
+            for screen in self.screen_stack:
+                for bar in screen.query_children(TopBar):
+                    bar.show_loads(loads)
+            await asyncio.sleep(LOAD_SECONDS)
+            gpu = gpu and (await asyncio.to_thread(usage.gpu_load) or gpu)
+
+    def poll(self) -> None:
+        ended = [command for command in self.launched if command.exit_status is not None]
+        before = self.workspace.listing.entries
+        try:
+            entries = self.workspace.listing.refresh()
+        except InputError as error:
+            if error.cause != self._unreadable:
+                tell(self, error.cause, "error")
+            self._unreadable = error.cause
+            return
+        self._unreadable = ""
+        processes = {entry.state.process.pid: entry for entry in entries.values() if entry.state}
+        for pid in self._unseen & processes.keys():
+            self._unseen.remove(pid)
+            self.runs.select(processes[pid].name)
+        for name, entry in entries.items():
+            if name in before and before[name].status == "running" != entry.status:
+                self._announce(entry)
+        for command in ended:
+            self.launched.remove(command)
+            self._unseen.discard(command.process.pid)
+            # A run that got as far as its folder tells of its own end there.
+            if command.exit_status and command.process.pid not in processes:
+                tell(self, command.last_words(), "error", command_line(command.arguments))
+        if isinstance(self.screen, LiveScreen):
+            self.screen.catch_up()
+
+    def _announce(self, entry: Entry) -> None:
+        if entry.crashed and entry.state:
+            tell(self, entry.state.error[:300] or "Its process died.", "error", f"{entry.name} crashed")
+        elif entry.state:
+            tell(self, f"{entry.name} has {entry.status}.")
+
+    def on_launch(self, request: Launch) -> None:
+        with reporting_errors(self):
+            command = Detached(request.arguments)
+            self.launched.append(command)
+            self._unseen.add(command.process.pid)
+            tell(self, command_line(request.arguments), title=request.announcement)
+
+    def action_help(self) -> None:
+        self.push_screen(Help(keys.SECTIONS))
+
+    def action_switch_theme(self) -> None:
+        self.theme = "light" if self.current_theme.dark else "dark"
+
+    def _restyle(self, _theme: Theme) -> None:
+        for screen in self.screen_stack:
+            if isinstance(screen, LiveScreen):
+                screen.restyle()
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for binding in screen.BINDINGS:
+            if not isinstance(binding, tuple) and binding.tooltip:
+                key = binding.key_display or binding.key.split(",")[0]
+                about = f"{binding.tooltip} ({key})".replace("[", r"\[")
+                yield SystemCommand(binding.description, about, partial(screen.run_action, binding.action))
+        yield SystemCommand("Theme", "Choose among all the themes", self.action_change_theme)
+        yield SystemCommand("Screenshot", "Save the screen as an SVG file", self.deliver_screenshot)

@@ -1,0 +1,51 @@
+"""Collection, the predictor, and each diffusion model's loss beside its latest samples."""
+
+from collections.abc import Hashable, Iterable
+
+from textual.containers import Horizontal, VerticalScroll
+from textual.widget import Widget
+
+from deceiver.console.tui.chart import Chart
+from deceiver.console.tui.drawing import Drawing
+from deceiver.console.tui.panes.metrics import ACCURACY, COLLECTION, PREDICTOR_LOSS, diffusion_loss
+from deceiver.console.tui.panes.pane import NothingToShow, Pane
+from deceiver.console.tui.panes.previews import Previews
+from deceiver.core.runs.inspection import preview_path
+from deceiver.core.runs.listing import Entry, stamp
+
+_MODELS = ("shared", "positive", "negative")
+
+
+class Generators(Pane):
+    def parts(self) -> Iterable[Widget]:
+        self._first = {COLLECTION: Chart(), ACCURACY: Chart(), PREDICTOR_LOSS: Chart(id="predictor-loss")}
+        self._models = {model: (Chart(), Previews()) for model in _MODELS}
+        self._rows = {model: Horizontal(*pair, classes="model") for model, pair in self._models.items()}
+        self._hints = Drawing(lambda palette, width: [self.workspace.lens.hints(palette)], classes="hints")
+        return VerticalScroll(Horizontal(*self._first.values()), *self._rows.values()), self._hints
+
+    def depends_on(self, entry: Entry) -> Hashable:
+        series, reader = self.series(entry), self.workspace.histories.of(entry)
+        own = [
+            (name, len(s.steps)) for name, s in series.items() if name.startswith(("coll", "pred", "diff"))
+        ]
+        return (
+            reader,
+            self.workspace.lens,
+            *own,
+            *(stamp(preview_path(entry.run, model)) for model in _MODELS),
+        )
+
+    def show(self, entry: Entry) -> None:
+        series, lens, method = self.series(entry), self.workspace.lens, entry.settings.get("method")
+        if method not in ("deceiver", "oversample"):
+            raise NothingToShow(f"The method {method} collects no clips and trains no generators.")
+        for figure, chart in self._first.items():
+            chart.set_class(method != "deceiver" and figure is not COLLECTION, "-unused")
+            figure.show(chart, series, lens)
+        for model, (chart, previews) in self._models.items():
+            figure = diffusion_loss(model)
+            self._rows[model].display = figure.has_data(series)
+            figure.show(chart, series, lens)
+            previews.show(entry, model)
+        self._hints.redraw()

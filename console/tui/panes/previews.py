@@ -1,0 +1,42 @@
+"""A diffusion model's latest samples, in a row."""
+
+from pathlib import Path
+
+from textual.strip import Strip
+
+from deceiver.console.tui.drawing import Drawing
+from deceiver.console.tui.pixels import motion, picture
+from deceiver.console.tui.text import beside, paragraph
+from deceiver.console.tui.theme import Palette
+from deceiver.core.atari.outputs import Clips
+from deceiver.core.errors import DeceiverError
+from deceiver.core.runs.inspection import preview_path, read_preview
+from deceiver.core.runs.listing import Entry, Stamp, stamp
+
+
+class Previews(Drawing):
+    def __init__(self) -> None:
+        super().__init__(classes="framed")
+        self.border_title = "Latest samples"
+        self._source: tuple[Path, Stamp] | None = None
+        self._clips: Clips | None = None
+        self._notice = ""
+
+    def show(self, entry: Entry, model: str) -> None:
+        path = preview_path(entry.run, model)
+        if (source := (path, stamp(path))) != self._source:
+            self._source, self._clips, self._notice = source, None, "None yet"
+            try:
+                self._clips = read_preview(entry.run, model)
+            except DeceiverError as error:
+                self._notice = str(error)
+            self.redraw()
+
+    def draw(self, palette: Palette, width: int) -> list[Strip]:
+        if self._clips is None:
+            return paragraph(self._notice, palette.muted, width)
+        rows = max(1, min(self.size.height, width // 2))
+        clips = self._clips[: (width + 1) // (2 * rows + 1)]
+        return beside(
+            [picture(motion(clip), 2 * rows, rows) for clip in clips], [2 * rows] * len(clips), gap=1
+        )

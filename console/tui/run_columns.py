@@ -1,0 +1,101 @@
+"""The columns of the table of runs."""
+
+import time
+from collections.abc import Callable, Container
+
+from rich.cells import cell_len
+from rich.style import Style
+
+from deceiver.console.tui.table import Column
+from deceiver.console.tui.text import Span, bar, short
+from deceiver.console.tui.theme import Palette
+from deceiver.console.units import duration, number
+from deceiver.core.runs.listing import Entry
+
+_SIGNS = {"running": "●", "finished": "✓", "stopped": "■", "vanished": "○"}
+
+
+def status_style(entry: Entry, palette: Palette) -> Style:
+    styles = {"running": palette.live, "finished": palette.good, "stopped": palette.warning}
+    return (
+        palette.error
+        if entry.crashed or entry.status == "damaged"
+        else styles.get(entry.status, palette.muted)
+    )
+
+
+def status_of(entry: Entry, palette: Palette) -> Span:
+    word = "crashed" if entry.crashed else "stopping" if entry.stopping else entry.status
+    return f"{'✗' if entry.crashed else _SIGNS.get(entry.status, '?')} {word}", status_style(entry, palette)
+
+
+def _stage(entry: Entry, palette: Palette) -> list[Span]:
+    starting = "starting" if entry.status == "running" else ""
+    return [(entry.stage or starting, palette.text if starting else palette.muted)]
+
+
+def _progress(width: int) -> Callable[[Entry, Palette], list[Span]]:
+    def cell(entry: Entry, palette: Palette) -> list[Span]:
+        if entry.state is None:
+            return []
+        share = min(1.0, max(0.0, entry.state.progress))
+        style = palette.muted if entry.status == "finished" else status_style(entry, palette)
+        return [*bar(share, width, style, palette), (f"{int(100 * share):4}%", palette.muted)]
+
+    return cell
+
+
+def _speed(entry: Entry) -> str:
+    return f"{short(entry.state.speed)}/s" if entry.state and entry.state.speed else ""
+
+
+def _left(entry: Entry) -> str:
+    return duration(entry.state.seconds_left) if entry.state and entry.state.seconds_left else ""
+
+
+def _age(entry: Entry) -> str:
+    if entry.created is None:
+        return ""
+    seconds = time.time() - entry.created
+    return f"{duration(seconds).split()[0]} ago" if seconds >= 60 else "just now"
+
+
+def _plain(text: Callable[[Entry], object]) -> Callable[[Entry, Palette], list[Span]]:
+    return lambda entry, palette: [
+        (str(text(entry)), palette.text if entry.status == "running" else palette.muted)
+    ]
+
+
+def run_columns(marked: Container[str]) -> list[Column[Entry]]:
+    """Each title is one of the listing's orders."""
+
+    def name(entry: Entry, palette: Palette) -> list[Span]:
+        mark = [("◆ ", palette.primary)] if entry.name in marked else []
+        return [*mark, (entry.name, palette.bold if entry.state else palette.muted)]
+
+    def score(entry: Entry, palette: Palette) -> list[Span]:
+        wide = abs(entry.score or 0) >= 1000
+        return [(short(entry.score or 0) if wide else number(entry.score, ".1f"), palette.text)] * bool(
+            entry.state
+        )
+
+    return [
+        Column("name", 10, name, widest=34, needs=lambda entry: cell_len(entry.name) + 2),
+        Column("status", 10, lambda entry, palette: [status_of(entry, palette)]),
+        Column(
+            "game",
+            12,
+            _plain(lambda entry: entry.game),
+            widest=18,
+            from_width=132,
+            needs=lambda entry: len(entry.game),
+        ),
+        Column("method", 11, _plain(lambda entry: entry.settings.get("method", "")), from_width=104),
+        Column("stage", 9, _stage, widest=18),
+        Column("progress", 10, _progress(5), from_width=60, until_width=150),
+        Column("progress", 25, _progress(20), from_width=150),
+        Column("speed", 7, _plain(_speed), right=True, from_width=74),
+        Column("score", 6, score, right=True),
+        Column("left", 7, _plain(_left), right=True),
+        Column("started", 8, _plain(_age), right=True, from_width=118),
+    ]
