@@ -17,6 +17,7 @@ class Job(NamedTuple):
     schema: str  # a frozen struct of settings
     function: str  # takes the session and the config
     changeable: tuple[str, ...] = ()  # patterns of the keys that `resume` may change
+    check: str = ""  # takes the config, and raises `InputError` if this machine cannot run it
 
 
 JOBS = {
@@ -24,6 +25,7 @@ JOBS = {
         "deceiver.core.atari.config:AtariConfig",
         "deceiver.core.atari.pipeline:run_pipeline",
         ("synthetic.threshold", "synthetic.weight", "eval.*", "checkpoint.*", "device", "threads"),
+        "deceiver.core.atari.launch:check_machine",
     ),
     "mario-gan": Job("deceiver.core.mario.gan_run:GanConfig", "deceiver.core.mario.gan_job:train_gan"),
 }
@@ -55,6 +57,8 @@ def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None 
             )
         return
     refuse_changes(changed, job.changeable, "once a run has started")
+    if job.check:
+        resolve_name(job.check)(config)
 
     def carry_on(session: Session) -> None:
         for key, value in changed.items():

@@ -63,17 +63,26 @@ def free_disk_bytes() -> int:
     return shutil.disk_usage(next(path for path in (root, *root.parents) if path.exists())).free
 
 
+def _check_room(what: str, needed: int, free: int) -> None:
+    if needed > free:
+        raise InputError(
+            f"This run needs {needed / 1e9:,.1f} GB of {what}; {free / 1e9:,.1f} GB are free.",
+            "Free some, or lower agent.replay_size, synthetic.count or collect.clips_per_sign.",
+        )
+
+
+def check_machine(config: AtariConfig) -> None:
+    """Holds for a resumed run too, whose files are on disk already."""
+    _check_room("memory", needs_of(config).memory_bytes, machine.free_memory_bytes())
+    if config.device == "cuda":
+        from deceiver.core.compute import set_up_compute
+
+        set_up_compute(config.device)
+
+
 def check_fits(config: AtariConfig) -> None:
-    needs = needs_of(config)
-    for what, needed, free in (
-        ("memory", needs.memory_bytes, machine.free_memory_bytes()),
-        (f"disk in {runs_root()}", needs.disk_bytes, free_disk_bytes()),
-    ):
-        if needed > free:
-            raise InputError(
-                f"This run needs {needed / 1e9:,.1f} GB of {what}; {free / 1e9:,.1f} GB are free.",
-                "Free some, or lower agent.replay_size, synthetic.count or collect.clips_per_sign with --set.",
-            )
+    check_machine(config)
+    _check_room(f"disk in {runs_root()}", needs_of(config).disk_bytes, free_disk_bytes())
 
 
 def expected_stages(config: AtariConfig) -> list[Stage]:
@@ -89,10 +98,6 @@ def create_atari_run(config: AtariConfig, name: str | None = None) -> RunFolder:
     if name is not None:
         check_new_name(name)
     check_fits(config)
-    if config.device == "cuda":
-        from deceiver.core.compute import set_up_compute
-
-        set_up_compute(config.device)
     results = {"env_steps": 0, "updates": 0, "score": None, "score_clipped": None, "weights_sha256": None}
     nothing = {"synthetic": {"generated": 0, "kept": 0}}
     return create_run(

@@ -46,6 +46,7 @@ class _Pipeline:
     def run(self) -> None:
         session, config, training = self.session, self.config, self.training
         session.report(action_names=training.play.action_names, compute=str(self.compute))
+        session.stage("evaluate").total = config.evaluations * config.eval.episodes
         session.restore("agent", training)
         self.train(until=lambda: not training.play.collecting)
         if config.collects:
@@ -93,7 +94,6 @@ class _Pipeline:
     def evaluate(self) -> None:
         session, config, training = self.session, self.config, self.training
         before = training.evaluated_at // config.eval.every_steps * config.eval.episodes
-        session.stage("evaluate").total = config.evaluations * config.eval.episodes
         advance = session.enter("evaluate", before)
 
         def on_step(finished: int) -> None:

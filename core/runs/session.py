@@ -193,8 +193,13 @@ class Session:
         with suppress(OSError):
             self.folder.write_json(self.folder.state_path.name, state, durable=durable)
         if self._watch:
-            with suppress(OSError):
+            try:
                 self._watch(state)
+            except (Exception, SystemExit):
+                # A closed terminal or pipe ends the watching, and neither the run nor its heartbeat.
+                self._watch = None
+                with suppress(OSError):
+                    self.say(traceback.format_exc())
 
     def _keep_beating(self, ended: threading.Event) -> None:
         while not ended.wait(HEARTBEAT_SECONDS):
