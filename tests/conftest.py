@@ -45,7 +45,17 @@ def smoke_run(tmp_path_factory):
     with FileLock(f"{root}.lock"):
         if not root.exists():
             subprocess.run(
-                [*COMMAND, "run", "boxing", "--preset", "smoke", "--set", "threads=1", "--name", "smoke"],
+                [
+                    *COMMAND,
+                    "run",
+                    "boxing",
+                    "--preset",
+                    "smoke",
+                    "--set=threads=1",
+                    "--set=device=cpu",
+                    "--name",
+                    "smoke",
+                ],
                 env=os.environ | {"DECEIVER_RUNS": str(root)},
                 check=True,
                 capture_output=True,

@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+
+from deceiver.core.atari.config import EmulatorSettings, atari_config
+from deceiver.core.atari.emulator import Emulator
+from deceiver.core.atari.evaluation import play_episodes
+from deceiver.core.atari.games import find_game, game_names
+from deceiver.core.atari.held_out import HeldOutPlay, equivalent
+from deceiver.core.atari.play import Play, RandomCollection
+from deceiver.core.errors import InputError
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "space_invaders",
+        "Space Invaders",
+        "space-invaders",
+        "ALE/SpaceInvaders-v5",
+        "SpaceInvadersNoFrameskip-v4",
+    ],
+)
+def test_every_spelling_is_one_game(spelling):
+    assert find_game(spelling) == "space_invaders"
+
+
+def test_an_unknown_game_gets_the_nearest_names():
+    with pytest.raises(InputError, match=r"'boxin'[\s\S]*boxing"):
+        find_game("boxin")
+    assert {"pong", "riverraid"} <= set(game_names())
+    assert "warlords" not in game_names()
+
+
+def test_frames_are_skipped_once_whatever_the_id():
+    """A bout lasts 7,141 frames after the reset."""
+    game = Emulator(atari_config({"game": "ALE/Boxing-v5"}).game, EmulatorSettings(noop_max=0))
+    game.reset(0)
+    while not game.step(0).terminated:
+        pass
+    assert game.steps == 1786
+
+
+def play(game, actions):
+    return [(step.frame.tobytes(), *step[1:]) for step in map(game.step, actions)]
+
+
+@pytest.mark.parametrize("name", ["pong", "boxing", "ms_pacman", "riverraid"])
+def test_a_restored_game_goes_on_exactly_even_with_sticky_actions(name):
+    first, second = (Emulator(name, EmulatorSettings(sticky_actions=0.25)) for _ in range(2))
+    actions = np.random.default_rng(0).integers(len(first.action_names), size=300).tolist()
+    first.reset(1)
+    play(first, actions[:150])
+    second.restore(first.state())
+    assert play(second, actions[150:]) == play(first, actions[150:])
+    assert np.array_equal(second.reset(), first.reset())
+
+
+def test_a_seeded_game_owes_nothing_to_the_one_before():
+    used, fresh = (Emulator("breakout", EmulatorSettings()) for _ in range(2))
+    used.reset(5)
+    play(used, [1, 2, 3] * 50)
+    assert np.array_equal(used.reset(1), fresh.reset(1))
+    assert play(used, [1, 2] * 50) == play(fresh, [1, 2] * 50)
+    assert used.score == fresh.score
+
+
+class Always:
+    def __init__(self, action, actions):
+        self.row = np.eye(actions)[action]
+
+    def values(self, states):
+        return np.tile(self.row, (len(states), 1))
+
+
+def test_evaluation_ends_on_a_game_that_waits_for_fire():
+    config = atari_config({"game": "breakout", "eval.episodes": 1, "eval.epsilon": 0})
+    (episode,) = play_episodes(Always(0, 4), config)
+    assert not episode.truncated
+    assert episode.steps < 3000
+
+
+def test_evaluation_scores_whole_games_raw_and_clipped():
+    """Standing still and firing, with all three lives: an invader is worth 5 to 30 points."""
+    config = atari_config(
+        {"game": "space_invaders", "eval.episodes": 2, "eval.epsilon": 0, "emulator.noop_max": 0}
+    )
+    game = Emulator(config.game, config.emulator)
+    game.reset(0)
+    rewards = []
+    while not game._ale.game_over():
+        rewards.append(game.step(1).reward)
+    assert game._ale.lives() == 0
+    whole = (sum(rewards), np.count_nonzero(rewards), len(rewards), False)
+    assert play_episodes(Always(1, 6), config) == [whole, whole]
+    assert whole[0] >= 5 * whole[1] > 0
+
+
+def test_a_cut_episode_is_not_terminal_and_rewards_are_clipped_for_learning():
+    config = atari_config({"game": "space_invaders", "emulator.games": 1, "emulator.max_episode_steps": 200})
+    session = Play(config, 1000, "training", collecting=True)
+    metrics = [session.step(np.array([1])) for _ in range(201)]
+    replay = session.replay
+    assert metrics[199]["score"] >= 5 * replay.rewards.sum() > 0
+    assert set(replay.rewards) == {0, 1}
+    assert not replay.terminal.any()
+    assert (replay.after[200], replay.before[201]) == (200, 201)
+    assert len(session.real_clips().clips) == replay.rewards.sum()
+
+
+@pytest.mark.parametrize(("game", "steps"), [("montezuma_revenge", 1000), ("pong", 1200)])
+def test_collection_gives_up_on_a_missing_sign_and_keeps_to_its_budget(game, steps):
+    changes = {"collect.budget_steps": 1200, "collect.patience_steps": 500, "predictor.samples": 1000}
+    collection = RandomCollection(atari_config({"game": game, "preset": "paper"}, changes))
+    list(collection.run())
+    assert collection.done == steps
+
+
+def test_the_emulator_confirms_actions_that_look_alike_and_no_others():
+    game, checker = (Emulator("pong", EmulatorSettings()) for _ in range(2))
+    game.reset(0)
+    play(game, [0] * 30)
+    before, names = game.state(), game.action_names
+    truth = game.step(names.index("RIGHT"))
+    assert {name for i, name in enumerate(names) if equivalent(checker, before, i, truth)} == {
+        "RIGHT",
+        "RIGHTFIRE",
+    }
+
+
+def test_held_out_play_tells_wrong_labels_from_equivalent_ones():
+    config = atari_config({"game": "pong", "predictor.held_out_steps": 120})
+
+    def measured(label):
+        loop = HeldOutPlay(
+            config,
+            lambda clips: np.tile(np.eye(6)[label], (len(clips), 1)),
+            lambda states, rng: rng.choice([2, 3], 1),  # RIGHT and LEFT
+        )
+        list(loop.run())
+        return loop.result
+
+    right, right_fire = measured(2), measured(4)
+    assert right_fire.at(0.5).accuracy == 0
+    assert 0.4 < right.at(0.5).accuracy <= right_fire.at(0.5).confirmed < 1
+    assert right.confusion()[:, 2].sum() == 120

@@ -1,0 +1,208 @@
+import numpy as np
+import pytest
+import torch
+
+from deceiver.core.atari.config import METHODS, atari_config
+from deceiver.core.atari.launch import create_atari_run, needs_of
+from deceiver.core.atari.models import emerging_clips
+from deceiver.core.atari.outputs import HeldOut, Outputs, Samples
+from deceiver.core.atari.synthetic import generated_buffer
+from deceiver.core.errors import InputError, JobError
+from deceiver.core.jobs import execute
+from deceiver.core.runs.metrics import read_metrics
+from deceiver.core.runs.session import Session
+
+TINY = {
+    **{"game": "boxing", "preset": "smoke", "threads": 1, "device": "cpu", "eval.every_steps": 0},
+    **{"steps": 160, "emulator.games": 1, "agent.warmup_steps": 100, "agent.update_every_steps": 8},
+}
+GENERATING = TINY | {
+    **{"collect.source": "random", "predictor.samples": 1000, "collect.budget_steps": 1200},
+    **{"predictor.updates": 4, "predictor.held_out_steps": 60, "synthetic.count": 8},
+    **{
+        "diffusion.shared_updates": 3,
+        "diffusion.updates": 3,
+        "diffusion.batch_size": 2,
+        "diffusion.width": 8,
+    },
+}
+
+
+def finished(*layers):
+    execute(run := create_atari_run(atari_config(*layers)))
+    assert run.state().status == "finished"
+    return run
+
+
+def sha(run):
+    return run.summary()["weights_sha256"]
+
+
+def test_a_smoke_run_goes_through_every_stage(smoke_run):
+    summary, outputs = smoke_run.summary(), Outputs(smoke_run)
+    samples, real = outputs.samples(), outputs.real()
+    assert summary["env_steps"] == 3000 + len(outputs.held_out().actions) == 3100
+    assert summary["updates"] == (3000 - 500) // 16
+    assert 32 <= summary["synthetic"]["kept"] < summary["synthetic"]["generated"] == 64
+    assert samples.clips.shape == (64, 5, 84, 84)
+    assert np.array_equal(real.signs[samples.nearest], samples.signs)
+    assert not real.held_out[samples.nearest].any()
+    assert set(outputs.report().quality) == {"positive", "negative"}
+    metrics = read_metrics(smoke_run.metrics_path)
+    assert {"td_error/real", "diffusion/negative/loss", "predictor/accuracy", "collect/positive_clips"} < set(
+        metrics
+    )
+    assert metrics["td_error/synthetic"].steps[0] > 1500
+    assert list(metrics["eval/score"].values) == [summary["score"]]
+
+
+def test_every_method_changes_what_is_learnt_and_one_seed_gives_one_result():
+    clips = {"steps": 700, "agent.warmup_steps": 660, "collect.source": "random", "collect.budget_steps": 400}
+    results = {
+        method: sha(finished(TINY, {"method": method}))
+        for method in set(METHODS) - {"deceiver", "oversample"}
+    }
+    assert len(set(results.values())) == 6
+    assert sha(finished(TINY, {"method": "shift"})) == results["shift"]
+    assert sha(finished(TINY, {"method": "none", "seed": 1})) != results["none"]
+    oversampled = finished(TINY, clips, {"method": "oversample"})
+    assert oversampled.summary()["synthetic"]["kept"] > 0
+    assert oversampled.summary()["env_steps"] == 700 + 400
+    assert sha(oversampled) != sha(finished(TINY, clips, {"method": "none"}))
+
+
+def test_evaluating_does_not_disturb_training():
+    evaluated = {"eval.every_steps": 70, "emulator.max_episode_steps": 50, "method": "none"}
+    run = finished(TINY, evaluated)
+    assert list(read_metrics(run.metrics_path)["eval/score"].steps) == [70, 140, 160]
+    assert sha(run) == sha(finished(TINY, evaluated, {"eval.every_steps": 0}))
+
+
+def test_a_game_with_no_rewards_says_so_and_trains_as_none_does():
+    game = {"game": "montezuma_revenge", "steps": 300}
+    run = finished(TINY, game)
+    assert run.summary()["synthetic"] == {"generated": 0, "kept": 0}
+    assert any("synthetic buffer is empty" in note for note in run.state().notes)
+    assert sha(run) == sha(finished(TINY, game, {"method": "none"}))
+
+
+def test_a_game_with_one_sign_gets_one_generator():
+    run = finished(GENERATING, {"game": "riverraid"})
+    assert set(Outputs(run).samples().signs) == {1}
+    assert any(note.startswith("No negative samples") for note in run.state().notes)
+
+
+PAPER_NETWORKS = {
+    **{"agent.network": "paper", "predictor.network": "paper", "diffusion.network": "paper"},
+    **{"predictor.batch_size": 2, "predictor.held_out_steps": 10, "diffusion.sampling_steps": 1},
+    **{"diffusion.optimizer": "adam", "diffusion.shared_updates": 0, "agent.batch_size": 4},
+}
+
+
+@pytest.mark.parametrize(
+    "changes", [{"emulator.sticky_actions": 0.25}, PAPER_NETWORKS], ids=["compact", "paper"]
+)
+def test_a_run_stopped_in_every_stage_ends_as_an_unbroken_one(changes, monkeypatch, tmp_path):
+    unbroken = finished(GENERATING, changes)
+    monkeypatch.setenv("DECEIVER_RUNS", str(tmp_path / "apart"))
+    enter, stopped = Session.enter, []
+
+    def enter_and_stop_halfway(session, name, done):
+        advance = enter(session, name, done)
+
+        def stopping(done):
+            advance(done)
+            if name not in stopped and done >= session.stage(name).total * (0.8 if name == "agent" else 0.5):
+                stopped.append(name)
+                session.stop_requested = True
+
+        return stopping
+
+    monkeypatch.setattr(Session, "enter", enter_and_stop_halfway)
+    run = create_atari_run(atari_config(GENERATING, changes))
+    while run.state().status != "finished":
+        execute(run)
+    assert stopped == [stage.name for stage in run.state().stages if stage.total]
+    assert Outputs(run).report().samples_crc32 == Outputs(unbroken).report().samples_crc32
+    assert run.state().results == unbroken.state().results
+
+
+def test_a_threshold_that_keeps_nothing_fails_early_and_can_be_lowered():
+    run = create_atari_run(atari_config(GENERATING, {"synthetic.threshold": 0.99}))
+    with pytest.raises(
+        JobError, match=rf"held-out play reached confidence 0.99[\s\S]*resume {run.name} --set"
+    ):
+        execute(run)
+    assert (run.state().status, Outputs(run).previews()) == ("failed", {})
+    trained = Outputs(run).path("predictor").stat().st_mtime_ns
+    with pytest.raises(InputError, match=r"agent\.gamma cannot change"):
+        execute(run, {"agent.gamma": 0.5})
+    execute(run, {"synthetic.threshold": 0})
+    assert run.summary()["synthetic"] == {"generated": 8, "kept": 8, "threshold": 0}
+    assert Outputs(run).path("predictor").stat().st_mtime_ns == trained
+
+
+def test_a_new_threshold_or_weight_retrains_no_generator(monkeypatch, tmp_path):
+    changed = {"synthetic.threshold": 0, "synthetic.weight": 0.5}
+    first, second = finished(GENERATING), finished(GENERATING, changed)
+    assert second.summary()["generators_from"] == first.name
+    assert "predictor/loss" not in read_metrics(second.metrics_path)
+    assert second.summary()["env_steps"] == first.summary()["env_steps"] == 160 + 1200 + 60
+    assert sha(second) != sha(first)
+    assert "generators_from" not in finished(GENERATING, {"diffusion.updates": 2}).summary()
+    monkeypatch.setenv("DECEIVER_RUNS", str(tmp_path / "apart"))
+    assert sha(finished(GENERATING, changed)) == sha(second)
+
+
+def test_a_sample_ends_its_episode_where_its_nearest_real_clip_does(smoke_run):
+    outputs = Outputs(smoke_run)
+    real = outputs.real()
+    buffer, _ = generated_buffer(
+        outputs, real._replace(terminal=real.signs == -1), atari_config({"agent.gamma": 0.5})
+    )
+    assert set(zip(buffer.returns, buffer.discounts, strict=True)) == {(1, 0.5), (-1, 0)}
+
+
+def test_an_empty_or_altered_buffer_is_an_error(smoke_copy):
+    outputs = Outputs(smoke_copy)
+    with pytest.raises(JobError, match="No synthetic sample reached confidence 1 "):
+        generated_buffer(outputs, outputs.real(), atari_config({"synthetic.threshold": 1}))
+    np.load(outputs.clips_path, mmap_mode="r+")[3] += 1
+    with pytest.raises(JobError, match="damaged"):
+        generated_buffer(outputs, outputs.real(), atari_config())
+
+
+def test_the_auto_threshold_keeps_half_of_the_less_sure_sign():
+    confidence = np.float32([0.9, 0.8, 0.95, 0.51, 0.6, 0.7])
+    samples = Samples(None, np.array([1, 1, 1, -1, -1, -1]), np.stack([confidence, 1 - confidence], 1), None)
+    assert samples.kept(samples.threshold("auto")).tolist() == [True, True, True, False, True, True]
+
+
+def test_the_tradeoff_counts_only_what_is_kept():
+    probabilities = np.float32([[0.9, 0.1], [0.2, 0.8], [0.6, 0.4], [0.5, 0.5]])
+    held_out = HeldOut(probabilities, np.array([0, 0, 0, 1]), np.array([True, True, True, False]))
+    assert held_out.at(0.7) == (0.7, 0.5, 0.5, 1.0)
+    assert held_out.at(0.95) == (0.95, 0.0, None, None)
+
+
+def test_fresh_clips_emerge_from_noise(smoke_run):
+    steps = list(emerging_clips(smoke_run, 1, 2, seed=0))
+    distance = [np.abs(clips - Outputs(smoke_run).real().background.astype(float)).mean() for clips in steps]
+    assert len(steps) == 4
+    assert distance[0] > 3 * distance[-1]
+
+
+def test_a_run_too_large_for_the_machine_is_refused_before_it_has_a_folder(runs_folder):
+    config = atari_config({"steps": 10**9, "agent.replay_size": 10**9})
+    assert needs_of(config).memory_bytes > 84 * 84 * 10**9
+    with pytest.raises(InputError, match="GB of memory"):
+        create_atari_run(config)
+    assert not runs_folder.exists()
+
+
+@pytest.mark.cuda
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+def test_the_pipeline_runs_on_cuda():
+    summary = finished(GENERATING, {"device": "auto"}).summary()
+    assert summary["compute"].startswith("cuda")
+    assert summary["synthetic"]["kept"] >= 4
