@@ -36,7 +36,12 @@ def assess(
     """Over the seeds from 0 to `levels` - 1. `corpus` is at the GAN's height."""
     if not 2 <= levels <= MAX_LEVELS:
         raise InputError(f"A GAN cannot be assessed on {levels:,} levels.", f"Ask for 2 to {MAX_LEVELS:,}.")
-    report = {"gan": gan.name, "levels": levels, "width": WIDTH, "corpus": _per_200_columns(corpus)}
+    report: dict[str, Any] = {
+        "gan": gan.name,
+        "levels": levels,
+        "width": WIDTH,
+        "corpus": _per_200_columns(corpus),
+    }
     progress("Levels from random latents")
     report["unsearched"] = _unsearched(gan, corpus, levels)
     progress("Searched levels")

@@ -93,7 +93,7 @@ class Level:
         for top in (self.rows // 4, 0):
             for column in first + np.flatnonzero(self.footing[top:, first:stop].any(axis=0)):
                 for row in top + np.flatnonzero(self.footing[top:, column])[::-1]:
-                    if not self._is_walled_in(row, column):
+                    if not self._is_walled_in(int(row), int(column)):
                         return Cell(int(row), int(column))
         return None
 

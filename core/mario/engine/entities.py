@@ -137,7 +137,10 @@ def _move_plant(state: State, plant: Entity) -> None:
 
 @rule
 def _walk(course: Tiles, state: State, walker: Entity) -> None:
-    x, y, vy = np.float64(walker.x), np.float64(walker.y), np.float64(walker.vy)
+    # In double precision, like Mario's, so that the rules for moving are compiled only once.
+    x: float = np.float64(walker.x)
+    y: float = np.float64(walker.y)
+    vy: float = np.float64(walker.vy)
     x, turns = slide(course, state, x, y, float(SMALL_HEIGHT), walker.direction * SPEED[walker.kind])
     if vy < 0:
         head, stopped = rise(course, state, x, y - SMALL_HEIGHT, vy, IS_SOLID)

@@ -1,0 +1,47 @@
+"""The `deceiver mario` commands, as real processes."""
+
+import json
+from pathlib import Path
+
+SKY = "-" * 40 + "\n"
+
+
+def test_generated_levels_are_solved_and_made_again_from_their_seed(deceiver, tmp_path):
+    request = ("mario", "generate", "--width", 60, "--gaps", 3, "--json")
+    _, second = deceiver(*request, "--count", 2, "--seed", 7, "--out", tmp_path / "a").json()
+    (again,) = deceiver(*request, "--seed", second["seed"], "--no-png", "--out", tmp_path / "b").json()
+    assert Path(again["level"]).read_text() == Path(second["level"]).read_text()
+    assert len(list((tmp_path / "a").glob("*.png"))) == 2
+
+    (tmp_path / "a" / "wide [gap].txt").write_text(SKY * 5 + "X" * 10 + "-" * 20 + "X" * 10)
+    reports = deceiver("mario", "solve", tmp_path / "a", "--json").json()
+    assert [report["solved"] for report in reports] == [True, True, False]
+    assert reports[2]["obstacle"] == "a gap of 20 from column 11"
+
+
+def test_a_request_that_is_missed_is_shown_and_exits_1(deceiver, tmp_path):
+    done = deceiver(
+        "mario", "generate", "--width", 16, "--pipes", 8, "--seed", 0, "--out", tmp_path, status=1
+    )
+    record = json.loads((tmp_path / "level-0.json").read_text())
+    assert record["missed"] == ["pipes"]
+    assert [line.split()[-1] for line in done.stdout.splitlines()] == [
+        "pipes",
+        "8",
+        str(record["got"]["pipes"]),
+    ]
+    assert "cannot be met in 1 of 1 levels (pipes)" in done.stderr
+
+
+def test_out_of_budget_is_said_and_a_bad_file_is_named(deceiver, tmp_path):
+    (tmp_path / "[b]long.txt").write_text(SKY * 5 + "X" * 40)
+    assert "[b]long.txt" in (stdout := deceiver("mario", "solve", tmp_path, "--budget", 3).stdout)
+    assert "out of budget" in stdout
+    (tmp_path / "bad.txt").write_text(SKY * 5 + "X" * 39 + "Z")
+    assert "bad.txt, line 6, column 40" in deceiver("mario", "solve", tmp_path, status=2).stderr
+
+
+def test_train_gan_is_an_ordinary_run(deceiver):
+    done = deceiver("mario", "train-gan", "--steps", 2, "--name", "tiny", "--json").json()
+    assert (done["status"], done["updates"], done["config"]["gan"]["steps"]) == ("finished", 2, 2)
+    assert "pattern_kl" in deceiver("show", "tiny").stdout
