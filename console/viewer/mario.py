@@ -71,7 +71,7 @@ class MarioScene(Scene):
     def next_level(self) -> None:
         if not self.busy:
             place, self._halted = self.place + 1, True
-            self.start(partial(self.playlist.level, place), partial(self._load, place))
+            self.start(partial(self.playlist.level, place), partial(self._load, place), daemon=True)
 
     @property
     def _goes_on(self) -> bool:

@@ -108,6 +108,8 @@ class SamplesScene(Scene):
         self.go_to(0)
 
     def draw_fresh(self) -> None:
+        if self.busy and not self.fresh:
+            return
         seed, self._seed = self._seed, self._seed + 1
 
         def draws() -> Iterator["Emerging"]:

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from threading import Thread
 from typing import Any, NamedTuple, TypeVar
 
 from pygame import Rect
@@ -30,7 +31,6 @@ class Scene(ABC):
     def __init__(self) -> None:
         self.notice = ""  # shown until the next key
         self.held: set[str] = set()  # the inputs that are down
-        self._worker = ThreadPoolExecutor(1)
         self._work: tuple[Future[Any], Callable[[Any], object]] | None = None
 
     @abstractmethod
@@ -69,11 +69,21 @@ class Scene(ABC):
     def busy(self) -> bool:
         return self._work is not None
 
-    def start(self, job: Callable[[], Item], then: Callable[[Item], object]) -> None:
-        """Do a slow job on another thread. The result of one that is still under way is dropped."""
-        if self._work:
-            self._work[0].cancel()
-        self._work = self._worker.submit(job), then
+    def start(self, job: Callable[[], Item], then: Callable[[Item], object], *, daemon: bool = False) -> None:
+        """Do a slow job on another thread. The result of one that is still under way is dropped.
+
+        The process does not wait for a `daemon` when it exits, which torch does not survive.
+        """
+        future: Future[Item] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(job())
+            except Exception as error:
+                future.set_exception(error)
+
+        self._work = future, then
+        Thread(target=work, daemon=daemon).start()
 
     def collect(self, *, wait: bool = False) -> bool:
         """Hand over the job's result, or raise its error, if it has ended."""

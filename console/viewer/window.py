@@ -89,10 +89,12 @@ class Window:
         self.stale |= scene.collect()
         if self.helping or scene.period is None:
             self._ticked = now
-        while (period := scene.period) and self._ticked + period <= now and time.monotonic() < give_up:
+        while (period := scene.period) and self._ticked + period <= now:
             self._ticked = max(self._ticked + period, now - _BEHIND_SECONDS)
             self.stale = True
             scene.tick()
+            if time.monotonic() > give_up:
+                break
         if now - self._refreshed >= REFRESH_SECONDS:
             self._refreshed = now
             self._refresh()

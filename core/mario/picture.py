@@ -135,7 +135,7 @@ class _View:
                 wing = character(f"wing {phase}")
                 self._put(wing[:, ::-1] if direction > 0 else wing, x - 7 * direction, y - 9)
             name = _STILL.get(Kind(kind)) or f"{_ANIMATED[Kind(kind)]} {phase}"
-            sprite = character(name, recolour=("gGh", "urR") if kind == Kind.RED_KOOPA else ("", ""))
+            sprite = character(name, recolour=("gG", "rR") if kind == Kind.RED_KOOPA else ("", ""))
             if kind == Kind.SHELL:
                 sprite = np.rot90(sprite, -direction * tick)
             self._put(sprite[:, ::-1] if direction > 0 else sprite, x, y)
