@@ -36,6 +36,7 @@ def line(text: str, size: int, bold: bool, colour: tuple[int, ...], room: int) -
 @lru_cache(maxsize=64)
 def _font(size: int, bold: bool) -> Font:
     pygame.font.init()
+    pygame.register_quit(_font.cache_clear)  # no font outlives pygame.quit()
     if bold:
         return Font(pygame.font.get_default_font(), size)
     light = ImageFont.load_default(size)

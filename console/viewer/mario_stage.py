@@ -22,7 +22,7 @@ from deceiver.core.mario.attempt import Attempt, sight
 from deceiver.core.mario.engine.observe import Seen
 from deceiver.core.mario.level import Level
 from deceiver.core.mario.picture import FRAME_COLUMNS, FRAME_ROWS, camera, frame
-from deceiver.core.mario.sprites import character, rgba, sheet
+from deceiver.core.mario.sprites import Indices, character, rgba, sheet
 from deceiver.core.mario.state import TICKS_PER_SECOND, Button
 from deceiver.core.mario.tiles import IS_FLOOR, IS_PIPE, IS_PRIZE, IS_WALKER, TILE_PX, Tile
 
@@ -58,7 +58,10 @@ def draw(canvas: Canvas, area: Rect, attempt: Attempt, *, overlay: bool) -> Rect
 
 def _figures(canvas: Canvas, view: Rect, attempt: Attempt) -> None:
     state = attempt.game.state
-    figures = [("score", f"{state.score:,}"), (sheet("tiles")["coin 0"], f"{state.coins:,}")]
+    figures: list[tuple[str | Indices, str]] = [
+        ("score", f"{state.score:,}"),
+        (sheet("tiles")["coin 0"], f"{state.coins:,}"),
+    ]
     if state.extra_lives:
         figures.append((character("heart"), f"{state.extra_lives:,}"))
     figures.append(("time", f"{-(-state.ticks_left // TICKS_PER_SECOND):,}"))
@@ -96,9 +99,9 @@ def _overlay(canvas: Canvas, view: Rect, attempt: Attempt, columns: int) -> None
             canvas.box(unseen, (*BACKGROUND, 150))
     for (row, column), code in np.ndenumerate(grid):
         cell = Rect(field.left + column * tile, field.top + row * tile, tile, tile)
-        if code:
-            canvas.box(cell.inflate(-2, -2), (*_SEEN_COLOURS[Seen(code)], 50), radius=4)
-            canvas.box(cell.inflate(-2, -2), _SEEN_COLOURS[Seen(code)], radius=4, border=2)
+        if colour := _SEEN_COLOURS.get(Seen(int(code))):
+            canvas.box(cell.inflate(-2, -2), (*colour, 50), radius=4)
+            canvas.box(cell.inflate(-2, -2), colour, radius=4, border=2)
         else:
             canvas.box(Rect(cell.center, (2, 2)), TEXT)
     canvas.box(field, TEXT, border=1)

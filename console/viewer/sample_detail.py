@@ -66,7 +66,7 @@ def _pair(canvas: Canvas, area: Rect, clip: Clips, frame: int) -> None:
     views = (
         ("State", "its last frame", clip[-2]),
         ("Next state", "its last frame", clip[-1]),
-        ("What changed", "", _changed(clip[-2], clip[-1])),
+        ("Changes", "", _changed(clip[-2], clip[-1])),
         ("Animated", f"frame {frame + 1} of {CLIP_FRAMES}", clip[frame]),
     )
     inside = Rect(area.left + GAP, area.top + 36, area.width - 2 * GAP, area.height - 36 - GAP)
@@ -103,7 +103,7 @@ def _imitations(canvas: Canvas, area: Rect, scene: "SamplesScene", index: int) -
 
 
 def _facts(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, index: int) -> None:
-    title = f"{scene.source.capitalize()} #{index}"
+    title = f"{scene.source.capitalize().removesuffix('s')} #{index}"
     inside = panel(canvas, area, title, f"{scene.place + 1:,} of {len(scene.shown):,} shown")
     sign, (words, colour) = int(gallery.signs[index]), standing(gallery, index, scene.threshold)
     facts: dict[str, tuple[str, Colour]] = {}

@@ -23,7 +23,7 @@ from deceiver.console.viewer.canvas import (
 )
 from deceiver.console.viewer.sample_labels import ABOUT, REWARD_COLOURS, REWARDS, standing
 from deceiver.console.viewer.widgets import Bar, banner, bars, cut, panel, switch
-from deceiver.core.atari.gallery import Gallery, Order, Verdict
+from deceiver.core.atari.gallery import Gallery, Verdict
 
 if TYPE_CHECKING:
     from deceiver.console.viewer.samples import SamplesScene
@@ -52,7 +52,7 @@ def _filters(canvas: Canvas, row: Rect, scene: "SamplesScene", gallery: Gallery)
     groups: dict[str, dict[object, str]] = {"sign": {None: "any reward", 1: REWARDS[1], -1: REWARDS[-1]}}
     if gallery.confidence is not None:
         groups["verdict"] = {verdict: verdict for verdict in get_args(Verdict)}
-    groups["order"] = {order: f"by {order}" if order == "number" else order for order in get_args(Order)}
+    groups["order"] = {order: f"by {order}" if order == "number" else order for order in gallery.sort_keys}
     x, selection = row.left, scene.selection
     for field, labels in groups.items():
         x = (
@@ -118,7 +118,7 @@ def _threshold(canvas: Canvas, area: Rect, scene: "SamplesScene", confidence: ND
     kept = confidence >= threshold
     totals, kepts = (np.histogram(some, _BINS, (0, 1))[0] for some in (confidence, confidence[kept]))
     for counts, colour in ((totals, ROSE), (kepts, TEAL)):
-        for place in np.flatnonzero(counts):
+        for place in np.flatnonzero(counts).tolist():
             height = max(round((chart.height - 6) * counts[place] / totals.max()), 1)
             left, right = (chart.left + edge * chart.width // _BINS for edge in (place, place + 1))
             canvas.box(Rect(left, chart.bottom - height, right - left - 1, height), colour)

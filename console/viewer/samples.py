@@ -13,7 +13,7 @@ from deceiver.console.viewer.canvas import Canvas
 from deceiver.console.viewer.scene import Key, Scene, following
 from deceiver.console.viewer.widgets import banner, switch, switch_width
 from deceiver.core.atari.config import CLIP_FRAMES
-from deceiver.core.atari.gallery import SOURCES, Gallery, Order, RunGalleries, Selection, Source, Verdict
+from deceiver.core.atari.gallery import SOURCES, Gallery, RunGalleries, Selection, Source, Verdict
 from deceiver.core.atari.outputs import Integers
 from deceiver.core.errors import InputError
 
@@ -163,6 +163,7 @@ class SamplesScene(Scene):
         def cycle(field: str, choices: Any, step: int = 1) -> Any:
             return partial(self.choose, field, following(choices, getattr(selection, field), step))
 
+        orders = list(self.gallery.sort_keys) if self.gallery else [selection.order]
         row = 1 if self.detail else self.columns
         actions = [None, *range(len(self.run.action_names))]
         lower, higher = (partial(self.set_threshold, self.threshold + step) for step in (-0.01, 0.01))
@@ -210,7 +211,7 @@ class SamplesScene(Scene):
                 "S",
                 "sort",
                 "Sort by number, confidence, action or reward",
-                {"s": cycle("order", get_args(Order))},
+                {"s": cycle("order", orders)},
             ),
             Key("V", "", "Reverse the order", {"v": cycle("reverse", (False, True))}),
             Key("C", "", "Clear the filters", {"c": self._clear}),

@@ -1,7 +1,7 @@
 """What a window or an export needs of the thing that it shows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from threading import Thread
 from typing import Any, NamedTuple, TypeVar
@@ -19,7 +19,7 @@ class Key(NamedTuple):
     caps: str
     label: str  # in the footer; empty leaves the key to the help
     about: str
-    actions: dict[str, Callable[[], object]]
+    actions: Mapping[str, Callable[[], object]]
     repeats: bool = False
 
 

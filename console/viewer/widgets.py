@@ -52,7 +52,7 @@ def panel(canvas: Canvas, rect: Rect, title: str, aside: str = "") -> Rect:
 
 
 def bars(canvas: Canvas, area: Rect, rows: Sequence[Bar]) -> None:
-    pitch = min(area.height / max(len(rows), 1), 30)
+    pitch = min(area.height / max(len(rows), 1), 40)
     label_width = max((canvas.width(row.label, size=12) for row in rows), default=0) + 10
     for place, bar in enumerate(rows):
         row = Rect(area.left, area.top + round(place * pitch), area.width, round(pitch))

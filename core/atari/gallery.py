@@ -1,8 +1,8 @@
 """A run's clips as sets to browse, filter and sort, even while it trains. Imports no torch."""
 
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal, get_args
+from functools import cached_property
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from deceiver.core.atari.config import SIGNS, AtariConfig
 from deceiver.core.atari.outputs import Clips, Flags, HeldOut, Integers, Outputs, RealClips, Samples
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.listing import Stamp, stamp
 
 Source = Literal["synthetic", "previews", "real", "fresh"]
 Verdict = Literal["all", "kept", "rejected"]
@@ -39,6 +40,17 @@ class Gallery:
     def __len__(self) -> int:
         return len(self.clips)
 
+    @cached_property
+    def sort_keys(self) -> dict[Order, NDArray[Any]]:
+        """For each order that these clips can be put in. The surest and the positive come first."""
+        keys: dict[Order, NDArray[Any] | None] = {
+            "number": np.arange(len(self)),
+            "confidence": None if self.confidence is None else -self.confidence,
+            "action": self.actions,
+            "reward": -self.signs,
+        }
+        return {order: key for order, key in keys.items() if key is not None}
+
     def kept(self, threshold: float) -> Flags | None:
         return None if self.confidence is None else self.confidence >= threshold
 
@@ -54,7 +66,6 @@ class Selection:
     reverse: bool = False
 
     def indices(self, gallery: Gallery, threshold: float) -> Integers:
-        """Unless reversed, the surest and the positive come first."""
         chosen = np.ones(len(gallery), np.bool_)
         if self.sign is not None:
             chosen &= gallery.signs == self.sign
@@ -63,10 +74,8 @@ class Selection:
         if self.verdict != "all" and (kept := gallery.kept(threshold)) is not None:
             chosen &= kept == (self.verdict == "kept")
         indices = np.flatnonzero(chosen)
-        columns = {"confidence": gallery.confidence, "action": gallery.actions, "reward": gallery.signs}
-        if (column := columns.get(self.order)) is not None:
-            keys = column[indices] if self.order == "action" else -column[indices]
-            indices = indices[np.argsort(keys, kind="stable")]
+        if (keys := gallery.sort_keys.get(self.order)) is not None:
+            indices = indices[np.argsort(keys[indices], kind="stable")]
         return indices[::-1] if self.reverse else indices
 
 
@@ -103,7 +112,7 @@ class RunGalleries:
         self.threshold = 0.0  # the run's own, as a number
         self.state = run.state()
         self._samples: Samples | None = None
-        self._versions: dict[str, tuple[int, int] | None] = {}
+        self._versions: dict[str, Stamp] = {}
         self.refresh()
 
     @property
@@ -122,11 +131,7 @@ class RunGalleries:
         before, self.state = self.state, self.run.state()
         names = ["real", "held-out", "labels", *(f"preview {name}" for name in ("shared", *SIGNS.values()))]
         paths = {name: self.outputs.path(name) for name in names} | {"config": self.run.config_path}
-        versions: dict[str, tuple[int, int] | None] = dict.fromkeys(paths)
-        for name, path in paths.items():
-            with suppress(OSError):
-                stat = path.stat()
-                versions[name] = stat.st_ino, stat.st_mtime_ns
+        versions = {name: stamp(path) for name, path in paths.items()}
         if changed := {name for name in paths if versions[name] != self._versions.get(name)}:
             self._read(changed)
             self._versions = versions

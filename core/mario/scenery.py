@@ -45,7 +45,7 @@ def _layers() -> list[tuple[NDArray[np.uint8], int]]:
     up, x = np.ogrid[_HEIGHT_PX:0:-1, :_PERIOD_PX]
 
     def from_x(centre: int) -> NDArray[np.int64]:
-        return (x - centre + _PERIOD_PX // 2) % _PERIOD_PX - _PERIOD_PX // 2
+        return np.asarray((x - centre + _PERIOD_PX // 2) % _PERIOD_PX - _PERIOD_PX // 2)
 
     def wave(cycles: int, phase: float = 0) -> NDArray[np.float64]:
         return np.asarray(np.sin(2 * np.pi * cycles * x / _PERIOD_PX + phase))

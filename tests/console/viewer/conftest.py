@@ -1,7 +1,6 @@
 import pygame
 import pytest
 
-from deceiver.console.viewer import lettering
 from deceiver.console.viewer.canvas import Canvas
 from deceiver.console.viewer.window import Window
 
@@ -78,7 +77,6 @@ def use(monkeypatch):
     yield open_window
     for user in users:
         user.window.close()
-    lettering._font.cache_clear()  # another test's pygame.quit() would leave these fonts dangling
 
 
 @pytest.fixture
