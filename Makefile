@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint
+.PHONY: run test test-slurm lint
 
 run: $(READY)
 	$(BIN)/deceiver run pong $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest -n 2 $(ARGS)
+
+test-slurm: $(READY)
+	$(BIN)/pytest -m slurm $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from deceiver.console.cli import atari, bench, mario, runs, tui, viewer
+from deceiver.console.cli import atari, bench, mario, runs, sweeps, tui, viewer
 from deceiver.console.cli.output import say
 from deceiver.core.errors import DeceiverError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.add_typer(atari.app)
 app.add_typer(runs.app)
+app.add_typer(sweeps.app)
 app.add_typer(tui.app)
 app.add_typer(viewer.app)
 app.add_typer(mario.app, name="mario")

@@ -118,6 +118,12 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
         """No more than the run can fill. Each step adds a frame, and so does each new game."""
         return min(self.agent.replay_size, 2 * self.steps + self.emulator.games)
 
+    def uses(self, key: str) -> bool:
+        """Whether the setting with this dotted key has any bearing on this run's method."""
+        if key.startswith("collect.") or key in ("synthetic.weight", "predictor.samples"):
+            return self.collects
+        return self.method == "deceiver" or not key.startswith(("predictor.", "diffusion.", "synthetic."))
+
     @property
     def fewest_clips(self) -> int:
         """Of one sign, for that sign to be used."""

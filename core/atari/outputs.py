@@ -139,6 +139,10 @@ class Outputs:
     def clips_path(self) -> Path:
         return self.directory / "samples.npy"
 
+    @property
+    def report_path(self) -> Path:
+        return self.run.path / REPORT
+
     def path(self, name: str) -> Path:
         return self.directory / f"{name.replace(' ', '-')}.safetensors"
 
@@ -169,4 +173,4 @@ class Outputs:
         return {name: tree["clips"] for name, tree in trees.items() if tree}
 
     def report(self) -> GeneratorReport | None:
-        return self.run.read_json(REPORT, GeneratorReport) if (self.run.path / REPORT).exists() else None
+        return self.run.read_json(REPORT, GeneratorReport) if self.report_path.exists() else None

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from contextlib import suppress
+from typing import Any
 
 import msgspec
 
@@ -15,16 +16,18 @@ from deceiver.core.runs.store import list_runs
 from deceiver.core.settings import flatten
 
 
-def generator_key(run: RunFolder, config: AtariConfig, compute: str) -> str:
-    """A digest of all that the samples depend on. The threshold and the weight are no part of it."""
+def generator_settings(config: AtariConfig) -> dict[str, Any]:
+    """The settings that the samples depend on. The threshold and the weight are not among them."""
     parts = ["game", "seed", "emulator.", "collect.", "predictor.", "diffusion.", "synthetic.count"]
     if config.collect.source == "learner":
         parts += ["steps", "agent."]
-    settings = {key: value for key, value in flatten(config).items() if key.startswith(tuple(parts))}
+    return {key: value for key, value in flatten(config).items() if key.startswith(tuple(parts))}
+
+
+def generator_key(run: RunFolder, config: AtariConfig, compute: str) -> str:
     manifest = run.manifest()
-    return hashlib.sha256(
-        msgspec.json.encode([settings, compute, manifest.packages, manifest.hardware["cpu"]])
-    ).hexdigest()
+    causes = [generator_settings(config), compute, manifest.packages, manifest.hardware["cpu"]]
+    return hashlib.sha256(msgspec.json.encode(causes)).hexdigest()
 
 
 def adopt_generators(run: RunFolder, key: str) -> RunFolder | None:

@@ -14,7 +14,7 @@ INCIDENTAL = ("seed", "threads", "device", "checkpoint*")
 
 
 @cache
-def _incidental(key: str) -> bool:
+def is_incidental(key: str) -> bool:
     return any(fnmatch(key, pattern) for pattern in INCIDENTAL)
 
 
@@ -41,7 +41,7 @@ def grouped(entries: Sequence[Entry], *, by_seed: bool = True) -> list[Group]:
     """One group for each experiment, or else for each run."""
     groups: dict[str, list[Entry]] = {}
     for entry in entries:
-        deciding = sorted(item for item in entry.settings.items() if not _incidental(item[0]))
+        deciding = sorted(item for item in entry.settings.items() if not is_incidental(item[0]))
         groups.setdefault(repr((entry.kind, deciding)) if by_seed else entry.name, []).append(entry)
     return [Group(members) for members in groups.values()]
 
@@ -51,4 +51,4 @@ def differing_settings(entries: Sequence[Entry]) -> list[str]:
     keys = dict.fromkeys(key for entry in entries for key in entry.settings)
     first = entries[0].settings if entries else {}
     differing = [key for key in keys if any(entry.settings.get(key) != first.get(key) for entry in entries)]
-    return sorted(differing, key=_incidental)
+    return sorted(differing, key=is_incidental)

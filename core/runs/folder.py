@@ -98,7 +98,7 @@ class RunFolder:
         write_whole(self.config_path, msgspec.toml.encode(config))
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, stop_command: str = "") -> Iterator[None]:
         """Keeps two writers apart. The system drops the lock when its holder dies."""
         from filelock import FileLock, Timeout
 
@@ -107,7 +107,8 @@ class RunFolder:
             lock.acquire(timeout=0)
         except Timeout:
             raise InputError(
-                f"{self.name} is already running.", f"To stop it: deceiver stop {self.name}"
+                f"{self.name} is already running.",
+                f"To stop it: {stop_command or f'deceiver stop {self.name}'}",
             ) from None
         try:
             yield
@@ -120,6 +121,13 @@ class RunFolder:
         if state.status == "running":
             write_whole(self.stop_path, str(state.process.pid).encode(), durable=False)
         return state.status == "running"
+
+    def asked_to_stop(self, pid: int) -> bool:
+        """A request that an earlier process left unanswered does not count."""
+        try:
+            return self.stop_path.read_bytes() == str(pid).encode()
+        except OSError:
+            return False
 
     def wait(self, timeout_seconds: float) -> RunState:
         """The state once the run is no longer running."""

@@ -1,0 +1,165 @@
+"""Commands that run many runs and compare them."""
+
+import shlex
+import signal
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deceiver.console.cli.options import Assignments, complete_run
+from deceiver.console.cli.output import STATUS_STYLES, JsonFlag, print_json, print_table, say, terminal
+from deceiver.console.units import duration, size
+from deceiver.core.errors import InputError, JobError
+
+if TYPE_CHECKING:
+    from deceiver.core.sweeps.grid import Sweep
+
+app = typer.Typer()
+
+
+class Executor(StrEnum):
+    local = "local"
+    slurm = "slurm"
+
+
+def _sweep_names() -> list[str]:
+    from deceiver.core.sweeps.record import list_sweeps
+
+    return [record.name for record in list_sweeps()]
+
+
+def _print_cost(sweep: "Sweep", as_json: bool) -> None:
+    from deceiver.core.sweeps.plan import cost_of
+    from deceiver.core.sweeps.record import status_of
+
+    with terminal(stderr=True).status("Trying each kind of run for a moment"):
+        cost = cost_of(sweep)
+    members = [{"name": m.run.name, "status": status_of(m.run)} for m in sweep.members]
+    if as_json:
+        print_json({"name": sweep.name, **cost._asdict(), "members": members})
+        return
+    print_table((tuple(member.values()) for member in members), header=("run", "status"))
+    lines = [
+        f"\n{cost.runs_left:,} of {cost.runs:,} runs are left.",
+        f"Memory: up to {size(cost.memory_bytes)} a run. Disk: at most {size(cost.disk_bytes)}.",
+    ]
+    if cost.seconds:
+        here = f"about {duration(cost.seconds)} here, {cost.runs_at_once} at a time"
+        lines.append(f"Time: {duration(cost.run_seconds)} over all runs, so {here}.")
+    terminal().print("\n".join(lines), style="bold")
+
+
+def _run_here(sweep: "Sweep", jobs: int | None, runs_per_gpu: int) -> list[str]:
+    """Returns the runs that failed."""
+    from deceiver.core.sweeps.local import run_locally
+
+    signals, failed = [], []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, frame: signals.append(number))
+    say(f"{sweep.name}: {len(sweep.members):,} runs. Watch them with deceiver tui. Ctrl-C saves and stops.")
+    for run, status, error in run_locally(
+        sweep, jobs=jobs, runs_per_gpu=runs_per_gpu, stop=lambda: bool(signals)
+    ):
+        say(f"{status:>9}  {run}" + (f"\n{error}" if error else ""), STATUS_STYLES.get(status, "dim"))
+        failed += [run] * (status in ("failed", "damaged", "interrupted"))
+    return failed
+
+
+@app.command(
+    epilog="Examples:\n\n"
+    "deceiver sweep does-it-help --dry-run\n\n"
+    "deceiver sweep mine.toml\n\n"
+    "deceiver sweep table1 --executor slurm --set device=cuda --sbatch partition=gpu"
+)
+def sweep(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="FILE.toml|NAME",
+            help="A file, a sweep that has run before, or does-it-help, table1 or threshold-weight.",
+        ),
+    ],
+    executor: Annotated[
+        Executor, typer.Option(help="Where the runs go.", case_sensitive=False)
+    ] = Executor.local,
+    assignments: Assignments = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs and their cost.")] = False,
+    stop: Annotated[bool, typer.Option("--stop", help="Have the sweep's runs save and exit.")] = False,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Runs at once. The default fits the cores.")] = None,
+    runs_per_gpu: Annotated[int, typer.Option(min=1, help="Runs that share each GPU.")] = 2,
+    minutes: Annotated[int, typer.Option(min=1, help="Each Slurm job's time limit. It then requeues.")] = 240,
+    sbatch: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option of sbatch. May be repeated.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a grid of games, methods, seeds and settings. Run again, it does only what is missing."""
+    from deceiver.core.settings import parse_assignments
+    from deceiver.core.sweeps.grid import load_sweep
+    from deceiver.core.sweeps.record import status_of
+
+    chosen, failed = load_sweep(source, parse_assignments(assignments or [])), []
+    if dry_run:
+        _print_cost(chosen, as_json)
+        return
+    if stop:
+        if chosen.name not in _sweep_names():
+            raise InputError(f"The sweep {chosen.name} has never been started here.")
+        chosen.record.stop()
+        say(f"{chosen.name} was asked to stop.")
+    elif executor is Executor.slurm:
+        from deceiver.core.sweeps.slurm import submit
+
+        for run, job in submit(chosen, minutes=minutes, options=parse_assignments(sbatch or [])):
+            say(f"job {job}  {run}")
+    else:
+        failed = _run_here(chosen, jobs, runs_per_gpu)
+    counts = chosen.record.counts()
+    if as_json:
+        members = [{"name": run.name, "status": status_of(run)} for run in chosen.record.runs()]
+        print_json({"name": chosen.name, "counts": dict(counts), "members": members})
+    else:
+        terminal().print(
+            f"{chosen.name}: " + ", ".join(f"{count:,} {status}" for status, count in counts.items())
+        )
+    if counts["finished"] and chosen.kind == "atari":
+        say(f"Compare them: deceiver report {shlex.quote(chosen.name)} --out report")
+    if failed:
+        raise JobError(f"Runs that failed: {len(failed)}.", "Running the sweep again retries them.")
+
+
+@app.command(
+    epilog="Examples:\n\n"
+    "deceiver report does-it-help --out report\n\n"
+    "deceiver report pong-1 pong-2 --out report --tensorboard"
+)
+def report(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.", show_default=False)],
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[RUN|SWEEP]...",
+            help="Left out, every run.",
+            autocompletion=lambda incomplete: _sweep_names() + complete_run(incomplete),
+        ),
+    ] = None,
+    tensorboard: Annotated[bool, typer.Option("--tensorboard", help="Also export every metric.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Compare methods over seeds: an HTML page with verdicts, and its CSV and figure files."""
+    from deceiver.core.reports.report import export_tensorboard, write_report
+    from deceiver.core.reports.results import runs_named
+
+    runs = runs_named(names or [])
+    if tensorboard:
+        export_tensorboard(runs, out / "tensorboard")
+        say(f"Exported: tensorboard --logdir {shlex.quote(str(out / 'tensorboard'))}")
+    written = write_report(runs, out)
+    for name, why in written.left_out.items():
+        say(f"Left out {name}: {why}.", "yellow")
+    if as_json:
+        print_json({"page": str(written.page), "left_out": written.left_out, **written.tables})
+    else:
+        terminal().print("\n".join([*written.verdicts, f"Wrote {written.page}"]), soft_wrap=True)

@@ -1,0 +1,1 @@
+"""Whether a method helps: statistics over seeds, and the page that shows them."""

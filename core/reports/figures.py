@@ -1,0 +1,135 @@
+"""The report's figures."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+from scipy import stats
+
+from deceiver.core.atari.config import SIGNS
+from deceiver.core.atari.outputs import Outputs
+from deceiver.core.reports.analysis import MEASURES, Analysis
+from deceiver.core.reports.results import Result
+from deceiver.core.reports.statistics import ALPHA, Scores
+
+_COLOURS = [colormaps["tab20"](i) for i in (*range(0, 20, 2), *range(1, 20, 2))]
+
+
+class Plate(NamedTuple):
+    name: str
+    task: str
+    caption: str
+    figure: Figure
+
+
+def mean_curve(
+    results: Sequence[Result], x: Literal["steps", "seconds"], y: str = "scores"
+) -> tuple[Scores, Scores]:
+    """Each evaluation's mean x over an arm's seeds, and the scores as (seed, evaluation)."""
+    points = min(len(result.steps) for result in results)
+    xs, ys = (np.array([getattr(result, name)[-points:] for result in results]) for name in (x, y))
+    return xs.mean(axis=0), ys
+
+
+def _tidy(axes: Axes, x: str, y: str = "") -> None:
+    axes.set(xlabel=x, ylabel=y)
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _curves(analysis: Analysis, task: str) -> Figure:
+    figure = Figure((10, 4), layout="constrained")
+    by_steps, by_time = figure.subplots(1, 2, sharey=True)
+    for index, arm in enumerate(analysis.arms):
+        if not (results := analysis.of(task, arm)):
+            continue
+        colour = _COLOURS[index % len(_COLOURS)]
+        for axes, (x, scores) in (
+            (by_steps, mean_curve(results, "steps")),
+            (by_time, mean_curve(results, "seconds")),
+        ):
+            x, mean = x / 60 if axes is by_time else x, scores.mean(axis=0)
+            axes.plot(
+                x, mean, ".-", color=colour, label=f"{arm} (n = {len(results)})" if axes is by_steps else None
+            )
+            if len(results) > 1:
+                reach = stats.t.ppf(1 - ALPHA / 2, len(results) - 1) * stats.sem(scores)
+                axes.fill_between(x, mean - reach, mean + reach, color=colour, alpha=0.15, linewidth=0)
+    _tidy(by_steps, "steps, collection included", "score")
+    _tidy(by_time, "minutes, the generators' training included")
+    by_steps.xaxis.set_major_formatter(EngFormatter(sep=""))
+    by_steps.set_xlim(left=0)
+    by_time.set_xlim(left=0)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def _intervals(analysis: Analysis, task: str) -> Figure:
+    summaries = [summary for summary in analysis.summaries if summary.task == task]
+    figure = Figure((10, 0.9 + 0.35 * len(summaries)), layout="constrained")
+    for axes, (measure, title) in zip(figure.subplots(1, 3, sharey=True), MEASURES.items(), strict=True):
+        for row, summary in enumerate(summaries):
+            value, low, high = summary.estimates[measure]
+            colour = _COLOURS[analysis.arms.index(summary.arm) % len(_COLOURS)]
+            if low is not None and high is not None:
+                axes.plot(
+                    [low, high], [row, row], color=colour, linewidth=9, alpha=0.5, solid_capstyle="butt"
+                )
+            axes.plot(value, row, "|", color="black", markersize=13)
+        axes.set_yticks(range(len(summaries)), [summary.arm for summary in summaries])
+        axes.set_ylim(len(summaries) - 0.5, -0.5)
+        _tidy(axes, title)
+    return figure
+
+
+def _predictor(results: Sequence[Result]) -> Figure:
+    figure = Figure((10, 3), layout="constrained")
+    axes = figure.subplots()
+    columns = {"accuracy": "accuracy", "confirmed": "confirmed by the emulator", "kept": "share kept"}
+    curves = {tuple(held_out.curve()) for result in results if (held_out := Outputs(result.run).held_out())}
+    for colour, (column, label) in zip(_COLOURS, columns.items(), strict=False):
+        for index, curve in enumerate(curves):
+            values = np.array([getattr(point, column) for point in curve], float)
+            axes.plot(
+                [point.threshold for point in curve], values, color=colour, label=None if index else label
+            )
+    _tidy(axes, "confidence threshold")
+    axes.set(xlim=(0, 1), ylim=(0, 1.02))
+    figure.legend(loc="outside right center", frameon=False)
+    return figure
+
+
+def _samples(result: Result) -> Figure | None:
+    if not (samples := Outputs(result.run).samples()):
+        return None
+    chosen = [(sign, i) for sign in SIGNS for i in np.flatnonzero(samples.signs == sign)[:2]]
+    figure = Figure((10, 1.25 * -(-len(chosen) // 2)), layout="constrained")
+    for place, (sign, index) in enumerate(chosen, 1):
+        axes = figure.add_subplot(-(-len(chosen) // 2), 2, place)
+        axes.imshow(
+            np.hstack(list(samples.clips[index])), cmap="gray", vmin=0, vmax=255, interpolation="nearest"
+        )
+        axes.set_title(f"reward {sign:+d}, confidence {samples.confidence[index]:.2f}", fontsize=9)
+        axes.set_axis_off()
+    return figure
+
+
+def plates(analysis: Analysis) -> Iterator[Plate]:
+    for task in dict.fromkeys(summary.task for summary in analysis.summaries):
+        stem = task.replace(" ", "-")
+        if task in analysis.tasks:
+            caption = "Mean score, with a 95% t interval over seeds (the paper's Figures 7–9 and 11–13)."
+            yield Plate(f"{stem}-curves", task, caption, _curves(analysis, task))
+        caption = "Interquartile means, with 95% stratified bootstrap intervals from three seeds up."
+        yield Plate(f"{stem}-intervals", task, caption, _intervals(analysis, task))
+        generating = [result for result in analysis.of(task) if Outputs(result.run).report_path.exists()]
+        if generating:
+            caption = "Each action predictor on held-out play (the paper's Figure 6)."
+            yield Plate(f"{stem}-predictor", task, caption, _predictor(generating))
+            if figure := _samples(generating[0]):
+                caption = f"The first samples of {generating[0].run.name}, unpicked (the paper's Figure 3)."
+                yield Plate(f"{stem}-samples", task, caption, figure)

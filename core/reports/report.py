@@ -1,0 +1,111 @@
+"""Write a report: one self-contained page, with its tables and figures as files beside it."""
+
+import base64
+import csv
+import io
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+
+from deceiver.assets import ASSETS
+from deceiver.core.errors import InputError
+from deceiver.core.reports.analysis import ALL_TASKS, MEASURES, Analysis
+from deceiver.core.reports.figures import plates
+from deceiver.core.reports.results import load_results
+from deceiver.core.reports.tables import Rows, tables
+from deceiver.core.runs.files import write_whole
+from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.metrics import read_metrics
+
+_MARK = ".deceiver-report"  # lists what the last report wrote, which is all that the next may replace
+
+
+class Report(NamedTuple):
+    page: Path
+    verdicts: list[str]  # on the final score
+    tables: dict[str, Rows]
+    left_out: dict[str, str]
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would take some text for a formula."""
+    if isinstance(value, float):
+        return round(value, 5)
+    return (
+        f"'{value}"
+        if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+        else value
+    )
+
+
+def _csv(rows: Rows) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([rows[0], *(map(_cell, row.values()) for row in rows)])
+    return text.getvalue().encode()
+
+
+def _replace_report(out: Path, files: dict[str, bytes]) -> None:
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        earlier = set((out / _MARK).read_text().splitlines()) if (out / _MARK).exists() else set()
+        present = {path.name for path in out.iterdir()}
+        if foreign := sorted(present & set(files) - earlier):
+            raise InputError(f"{out / foreign[0]} exists and is no report's.", "Choose another --out.")
+        write_whole(out / _MARK, "\n".join(sorted(set(files) | earlier & present)).encode())
+        for name, content in files.items():
+            write_whole(out / name, content, durable=False)
+        for name in present & earlier - set(files):
+            (out / name).unlink()
+        write_whole(out / _MARK, "\n".join(files).encode())
+    except OSError as error:
+        raise InputError(f"The report cannot be written to {out}: {error.strerror}.") from None
+
+
+def write_report(runs: Sequence[RunFolder], out: Path) -> Report:
+    results, left_out = load_results(runs)
+    if not results:
+        reasons = "".join(f"{name}: {why}.\n" for name, why in list(left_out.items())[:5])
+        raise InputError(
+            "There is no finished, evaluated run to report on.", f"{reasons}List the runs: deceiver runs"
+        )
+    analysis = Analysis(results)
+    rows, figures = tables(analysis), []
+    files = {f"{name}.csv": _csv(table) for name, table in rows.items() if table}
+    for plate in plates(analysis):
+        for ending in ("pdf", "png"):
+            plate.figure.savefig(picture := io.BytesIO(), format=ending, dpi=150)
+            files[f"{plate.name}.{ending}"] = picture.getvalue()
+        figures.append((plate.task, plate.caption, base64.b64encode(picture.getvalue()).decode()))
+    verdicts = [str(verdict) for verdict in analysis.verdicts if verdict.measure == "final"]
+    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
+        (ASSETS / "report.html.jinja").read_text(encoding="utf-8")
+    )
+    files["index.html"] = template.render(
+        tables=rows,
+        figures=figures,
+        verdicts=verdicts,
+        left_out=left_out,
+        notes={result.run.name: notes for result in results if (notes := result.run.state().notes)},
+        measures=MEASURES,
+        all_tasks=ALL_TASKS,
+        version=version("deceiver"),
+    ).encode()
+    _replace_report(out, files)
+    return Report(out / "index.html", verdicts, rows, left_out)
+
+
+def export_tensorboard(runs: Sequence[RunFolder], out: Path) -> None:
+    """Every metric of every run, finished or not, in a folder a run. An earlier export is replaced."""
+    from tensorboardX import SummaryWriter
+
+    for run in (run for run in runs if run.metrics_path.exists()):
+        for earlier in (out / run.name).glob("events.out.tfevents.*.deceiver"):
+            earlier.unlink()
+        created = run.manifest().created
+        with SummaryWriter(str(out / run.name), filename_suffix=".deceiver", max_queue=10_000) as writer:
+            for name, series in read_metrics(run.metrics_path).items():
+                for step, seconds, value in zip(series.steps, series.seconds, series.values, strict=True):
+                    writer.add_scalar(name, value, int(step), walltime=created + seconds)

@@ -1,0 +1,93 @@
+"""Runs as results to compare: a task, an arm, a seed and an evaluation curve each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from deceiver.core.atari.config import AtariConfig, atari_config
+from deceiver.core.atari.outputs import Outputs
+from deceiver.core.errors import DeceiverError, InputError
+from deceiver.core.reports.statistics import Scores
+from deceiver.core.runs.comparison import is_incidental
+from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.metrics import read_metrics
+from deceiver.core.runs.store import find_run, list_runs
+from deceiver.core.settings import as_text, flatten
+from deceiver.core.sweeps.record import find_sweep, status_of
+
+
+class Result(NamedTuple):
+    run: RunFolder
+    config: AtariConfig
+    arm: str  # the method, and whatever else tells it from the other arms
+    steps: Scores  # collection included
+    seconds: Scores  # the generators' training included
+    scores: Scores
+    clipped: Scores
+
+    @property
+    def task(self) -> str:
+        return self.config.game
+
+
+def runs_named(names: Sequence[str]) -> list[RunFolder]:
+    """Each name is a sweep's or a run's. No names stand for every run."""
+    runs = []
+    for name in names:
+        runs += sweep.runs() if (sweep := find_sweep(name)) else [find_run(name)]
+    return list(dict.fromkeys(runs)) if names else list_runs()
+
+
+def _read(run: RunFolder) -> Result:
+    if (status := status_of(run)) != "finished":
+        raise InputError(f"its status is {status}")
+    if run.manifest().kind != "atari":
+        raise InputError("it trains no agent")
+    metrics = read_metrics(run.metrics_path)
+    if not {"eval/score", "eval/score_clipped", "eval/env_steps"} <= set(metrics):
+        raise InputError("it has no evaluation")
+    scores, steps = metrics["eval/score"], np.array(metrics["eval/env_steps"].values)
+    seconds, report = np.array(scores.seconds), Outputs(run).report()
+    if report and "generators_from" in run.state().results:
+        # It would have had to train them. Counted steps exceed the agent's from that point on.
+        seconds += report.seconds * (steps > np.array(scores.steps))
+    clipped = np.array(metrics["eval/score_clipped"].values)
+    return Result(run, run.config(AtariConfig), "", steps, seconds, np.array(scores.values), clipped)
+
+
+def _telling_keys(configs: Sequence[AtariConfig]) -> list[str]:
+    """Settings that differ between runs of one game and are not explained by the preset."""
+    values, changed = defaultdict(set), {"preset"}
+    presets = {
+        c: flatten(atari_config({"game": c[0], "preset": c[1]}))
+        for c in {(c.game, c.preset) for c in configs}
+    }
+    for config in configs:
+        for key, value in flatten(config).items():
+            if config.uses(key) and not is_incidental(key) and key != "method":
+                values[key, config.game].add(value)
+                if value != presets[config.game, config.preset][key]:
+                    changed.add(key)
+    return list(dict.fromkeys(key for (key, _), seen in values.items() if len(seen) > 1 and key in changed))
+
+
+def load_results(runs: Sequence[RunFolder]) -> tuple[list[Result], dict[str, str]]:
+    """The results, and why each other run is left out, by its name."""
+    loaded, left_out = [], {}
+    for run in runs:
+        try:
+            loaded.append(_read(run))
+        except DeceiverError as error:
+            left_out[run.name] = error.cause.rstrip(".")
+    keys, results = _telling_keys([result.config for result in loaded]), dict[tuple[str, str, int], Result]()
+    for result in loaded:
+        config, settings = result.config, flatten(result.config)
+        arm = " ".join(
+            [config.method, *(f"{key}={as_text(settings[key])}" for key in keys if config.uses(key))]
+        )
+        first = results.setdefault((result.task, arm, config.seed), result._replace(arm=arm))
+        if first.run != result.run:
+            left_out[result.run.name] = f"it repeats the settings and seed of {first.run.name}"
+    return [results[key] for key in sorted(results)], left_out

@@ -1,0 +1,1 @@
+"""Grids of runs, carried out on this machine or through Slurm."""

@@ -1,0 +1,98 @@
+"""A sweep file: the settings of a run, in which each list is an axis."""
+
+import hashlib
+import itertools
+import math
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from deceiver.assets import ASSETS
+from deceiver.core.errors import InputError
+from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.store import list_runs, runs_root
+from deceiver.core.settings import Layer, as_text, flatten, read_layer
+from deceiver.core.sweeps.kinds import KINDS
+from deceiver.core.sweeps.record import SweepRecord, list_sweeps
+
+MAX_RUNS = 10_000
+
+
+class Member(NamedTuple):
+    run: RunFolder  # it does not exist until it starts
+    config: Struct
+    threads: int
+    shares: str
+
+
+class Sweep(NamedTuple):
+    name: str
+    kind: str
+    grid: dict[str, Any]
+    members: list[Member]
+
+    @property
+    def record(self) -> SweepRecord:
+        return SweepRecord(self.name)
+
+
+def bundled_sweeps() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((ASSETS / "sweeps").glob("*.toml"))}
+
+
+def _find(source: str) -> Path:
+    known = {record.name: record.grid_path for record in list_sweeps()} | bundled_sweeps()
+    if source in known:
+        return known[source]
+    if not Path(source).suffix and "/" not in source:
+        raise InputError(
+            f"There is no sweep called {source!r}.", f"Give a .toml file, or one of: {', '.join(known)}."
+        )
+    return Path(source)
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9.]+", "-", text).strip("-.")
+
+
+def load_sweep(source: str, changes: Layer | None = None) -> Sweep:
+    """`source` is a file, a bundled sweep or one that has run before. A change replaces a value or an axis.
+
+    A run's name ends in a digest of its settings, so an edited file finds the runs that it still has.
+    """
+    path = _find(source)
+    # One thread a run does more in all than fewer runs with more.
+    grid = {"kind": "atari", "threads": 1} | read_layer(path) | dict(changes or {})
+    name, kind = _plain(path.stem)[:40] or "sweep", str(grid["kind"]).lower()
+    if kind not in KINDS:
+        raise InputError(f"{path}: kind cannot be {grid['kind']!r}.", f"It takes one of {', '.join(KINDS)}.")
+    axes = {
+        key: value if isinstance(value, list) else [value] for key, value in grid.items() if key != "kind"
+    }
+    if empty := [key for key, values in axes.items() if not values]:
+        raise InputError(f"{path}: {empty[0]} is an empty list, so the sweep has no runs.")
+    if (count := math.prod(map(len, axes.values()))) > MAX_RUNS:
+        raise InputError(f"{path} makes {count:,} runs, and a sweep has at most {MAX_RUNS:,}.")
+
+    existing = {run.name[-8:]: run for run in list_runs() if run.name.startswith(f"{name}-")}
+    # Seeds vary slowest, so a sweep that is cut short has every method on the seeds that it reached.
+    keys = sorted(axes, key=lambda key: (key != "seed", key != "game", key != "method"))
+    members = {}
+    for values in itertools.product(*(axes[key] for key in keys)):
+        try:
+            config = KINDS[kind].configure(dict(zip(keys, values, strict=True)))
+        except InputError as error:
+            raise InputError(f"{path}: {error.cause}", error.remedy) from None
+        settings = flatten(config)
+        digest = hashlib.sha256(msgspec.json.encode(settings, order="sorted")).hexdigest()[:8]
+        varied = [key for key in keys if len(axes[key]) > 1 and key != "seed"]
+        words = [as_text(settings[key]) for key in varied if getattr(config, "uses", bool)(key)]
+        label = _plain("-".join(words))[:80]
+        fresh = RunFolder(runs_root() / "-".join(filter(None, (name, label, f"s{settings['seed']}", digest))))
+        members[digest] = Member(
+            existing.get(digest, fresh), config, settings["threads"], KINDS[kind].shares(config)
+        )
+    return Sweep(name, kind, grid, list(members.values()))

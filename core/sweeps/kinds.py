@@ -1,0 +1,61 @@
+"""What a sweep needs to know of each kind of run."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from deceiver.core.atari.config import AtariConfig, atari_config
+from deceiver.core.atari.launch import Needs, create_atari_run, expected_stages, needs_of
+from deceiver.core.atari.outputs import Outputs
+from deceiver.core.atari.reuse import generator_settings
+from deceiver.core.mario.gan_run import GanConfig, create_gan_run
+from deceiver.core.runs.folder import RunFolder
+from deceiver.core.settings import Layer, resolve
+
+Timer = Callable[[Any, bool], float]
+
+
+class Kind(NamedTuple):
+    configure: Callable[[Layer], Struct]
+    create: Callable[[Any, str], RunFolder]
+    needs: Callable[[Any], Needs]
+    # Runs with equal text here do some work once between them, and `has_shared` tells when one has.
+    shares: Callable[[Any], str] = lambda config: ""
+    has_shared: Callable[[RunFolder], bool] = lambda run: True
+    # Makes a function of a config, and of whether its shared work is done, that gives its seconds.
+    timer: Callable[[], Timer] | None = None
+
+
+def _atari_config(layer: Layer) -> AtariConfig:
+    """Settings that the method ignores are dropped, so `none` is run once and not once for each weight."""
+    whole = atari_config(layer)
+    return atari_config({key: value for key, value in layer.items() if whole.uses(key)})
+
+
+def _atari_timer() -> Timer:
+    tried = {}
+
+    def seconds(config: AtariConfig, shared: bool) -> float:
+        alike = replace(config, seed=0, synthetic=replace(config.synthetic, threshold=0.0, weight=0.0))
+        if alike not in tried:
+            tried[alike] = expected_stages(config)
+        return sum(s.seconds_left for s in tried[alike] if not shared or s.name in ("agent", "evaluate"))
+
+    return seconds
+
+
+KINDS = {
+    "atari": Kind(
+        _atari_config,
+        create_atari_run,
+        needs_of,
+        lambda config: repr(generator_settings(config)) if config.method == "deceiver" else "",
+        lambda run: Outputs(run).report_path.exists(),
+        _atari_timer,
+    ),
+    "mario-gan": Kind(
+        lambda layer: resolve(GanConfig, layer), create_gan_run, lambda config: Needs(10**9, 10**8)
+    ),
+}

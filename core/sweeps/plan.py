@@ -1,0 +1,76 @@
+"""What is left of a sweep, what that costs, and taking charge of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import msgspec
+
+from deceiver.core import machine
+from deceiver.core.errors import InputError
+from deceiver.core.runs.files import write_whole
+from deceiver.core.settings import flatten
+from deceiver.core.sweeps.grid import Member, Sweep
+from deceiver.core.sweeps.kinds import KINDS
+from deceiver.core.sweeps.record import Contents, status_of
+
+
+class Cost(NamedTuple):
+    runs: int
+    runs_left: int
+    runs_at_once: int  # on this machine
+    memory_bytes: int  # of the largest run
+    disk_bytes: int  # at most, since a finished run drops its checkpoints
+    run_seconds: float | None  # summed over runs
+    seconds: float | None  # on this machine, from start to end
+
+
+def unfinished(sweep: Sweep) -> list[Member]:
+    return [member for member in sweep.members if status_of(member.run) != "finished"]
+
+
+def already_shared(sweep: Sweep) -> set[str]:
+    return {m.shares for m in sweep.members if m.shares and KINDS[sweep.kind].has_shared(m.run)}
+
+
+def cost_of(sweep: Sweep) -> Cost:
+    """Tries each distinct run for a moment. Shared work counts once, and work that is done not at all."""
+    kind, left = KINDS[sweep.kind], unfinished(sweep)
+    needs = [kind.needs(member.config) for member in left]
+    memory = max((need.memory_bytes for need in needs), default=0)
+    threads = max((member.threads or machine.cores() for member in left), default=1)
+    at_once = max(
+        1, min(len(left), machine.cores() // threads, machine.free_memory_bytes() // max(memory, 1))
+    )
+    disk = sum(need.disk_bytes for need in needs)
+    if not kind.timer:
+        return Cost(len(sweep.members), len(left), at_once, memory, disk, None, None)
+    timer, shared, times = kind.timer(), already_shared(sweep), [0.0]
+    for member in left:
+        started = status_of(member.run) not in ("waiting", "damaged") and member.run.state().seconds_left
+        times.append(started or timer(member.config, member.shares in shared))
+        shared |= {member.shares} - {""}
+    return Cost(
+        len(sweep.members), len(left), at_once, memory, disk, sum(times), max(*times, sum(times) / at_once)
+    )
+
+
+@contextmanager
+def in_charge(sweep: Sweep) -> Iterator[dict[str, str]]:
+    """Hold the sweep's lock and record its runs. Gives the Slurm jobs that it still has, by run."""
+    record = sweep.record
+    try:
+        record.folder.path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{record.folder.path} cannot be made: {error.strerror}.") from None
+    with record.folder.locked(f"deceiver sweep {sweep.name} --stop"):
+        record.folder.stop_path.unlink(missing_ok=True)
+        jobs = record.queued_jobs()
+        record.write(sweep.grid, Contents([member.run.name for member in sweep.members], jobs))
+        for member in unfinished(sweep):
+            write_whole(record.config_path(member.run), msgspec.toml.encode(member.config), durable=False)
+        yield jobs
+
+
+def wants_gpu(member: Member) -> bool:
+    return flatten(member.config).get("device", "cpu") != "cpu"
