@@ -23,7 +23,7 @@ def play(
     levels: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[LEVEL]...",
+            metavar="LEVEL",
             help="Level files, or folders of them. Left out, levels are generated.",
             show_default=False,
         ),

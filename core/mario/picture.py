@@ -39,8 +39,9 @@ _TILE_ART = {
     "cannon": [Tile.CANNON],
     "cannon base": [Tile.CANNON_BASE],
 }
-# After the tiles' own codes, the atlas holds ground for each set of open sides, and then what grows on it.
-_GROUND, _GROWTH = len(Tile), len(Tile) + 16
+# After the tiles' own codes, the atlas holds a platform on its trellis, ground for each set of open sides,
+# and what grows on the ground.
+_PROPPED, _GROUND, _GROWTH = len(Tile), len(Tile) + 1, len(Tile) + 17
 _OPEN_ABOVE, _OPEN_BELOW, _OPEN_LEFT, _OPEN_RIGHT = 1, 2, 4, 8
 _GROWTH_BY_COLUMN = np.array([{".": 0, "t": _GROWTH, "f": _GROWTH + 1}[c] for c in "..t...f.t....t..f...t.."])
 _ANIMATED = {
@@ -104,10 +105,10 @@ class _View:
     def draw(self, level: Level, tiles: Tiles, figures: list[Figure], state: State) -> Picture:
         """`tiles` has one spare column on each side of those that show."""
         tick = int(state.tick)
-        self._marks(level, state, tick)
         self._figures((figure for figure in figures if figure[0] == Kind.PLANT), tick)
         layer = _tile_layer(tiles, self.left // TILE_PX, tick)
         stamp(self.canvas, layer, -(self.left % TILE_PX), -self.top)
+        self._marks(level, state, tick)
         self._figures((figure for figure in figures if figure[0] != Kind.PLANT), tick)
         self._put(_hero(state), state.x, state.y)
         image = Image.fromarray(self.canvas)
@@ -178,6 +179,7 @@ def _tile_layer(tiles: Tiles, first_column: int, tick: int) -> Indices:
         + is_open[1:-1, 2:] * _OPEN_RIGHT
     )
     codes = np.where(is_open[1:-1, 1:-1], tiles[:, 1:-1], _GROUND + sides)
+    codes[:-1][(codes[:-1] == Tile.PLATFORM) & (codes[1:] == Tile.BACKDROP)] = _PROPPED
     rows, columns = codes.shape
     growth = _GROWTH_BY_COLUMN.take(np.arange(first_column, first_column + columns), mode="wrap")
     codes = np.where((codes == Tile.EMPTY) & (is_open[2:, 1:-1] == 0), growth, codes)
@@ -191,6 +193,7 @@ def _atlas(coin_phase: int) -> Indices:
     for name, tiles in _TILE_ART.items():
         atlas[tiles] = art[name]
     atlas[Tile.COIN] = art[f"coin {(0, 0, 0, 1, 2, 1)[coin_phase]}"]
+    atlas[_PROPPED] = np.where(art["platform"], art["platform"], art["trellis"])
     atlas[_GROWTH:] = art["tuft"], art["flowers"]
     for sides, ground in enumerate(atlas[_GROUND:_GROWTH]):
         ground[:] = art["earth"]
