@@ -127,7 +127,7 @@ def solve(
     if as_json:
         print_json(reports)
         return
-    rows = ((r["level"], f"{r['progress']:.0%}", f"{r['seconds']:.3f}", _verdict(r)) for r in reports)
+    rows = ((r["level"], f"{r['progress']:.0%}", f"{r['seconds']:.3f}", verdict(r)) for r in reports)
     print_table(rows, header=("level", "reached", "seconds", "verdict"), numeric=(1, 2))
     if any(report["solved"] is None for report in reports):
         say("A larger --budget may settle the levels that are out of budget.")
@@ -146,7 +146,7 @@ def _report(solution: "Solution") -> dict[str, Any]:
     }
 
 
-def _verdict(report: dict[str, Any]) -> str:
+def verdict(report: dict[str, Any]) -> str:
     if report["solved"]:
         return f"finished in {len(report['actions']):,} ticks, with {report['jumps']:,} jumps"
     if report["solved"] is None:

@@ -204,8 +204,8 @@ class Session:
     def _keep_beating(self, ended: threading.Event) -> None:
         while not ended.wait(HEARTBEAT_SECONDS):
             self._beat()
-            with suppress(OSError):
-                self.stop_requested |= self.folder.stop_path.read_bytes() == str(os.getpid()).encode()
+            if self.folder.asked_to_stop(os.getpid()):
+                self.stop_requested = True
 
     @contextmanager
     def _catching_signals(self) -> Iterator[None]:
