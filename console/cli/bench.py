@@ -14,6 +14,7 @@ PARTS = {
     "dqn": "deceiver.core.bench.dqn:measure",
     "memory": "deceiver.core.bench.memory:measure",
     "mario": "deceiver.core.bench.mario:measure",
+    "console": "deceiver.core.bench.console:measure",
 }
 
 

@@ -1,5 +1,6 @@
 """The `tui` command."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -33,6 +34,7 @@ def tui(
     from deceiver.console.tui.app import Console
     from deceiver.core.runs.store import find_run, runs_root
 
+    os.environ["DECEIVER_RUNS"] = str(runs_root())  # which outlasts the working directory
     run = None if name is None else find_run(name)
     if run and run.path.parent.resolve() != runs_root().resolve():
         raise InputError(
@@ -45,6 +47,7 @@ def tui(
             "The console needs a terminal.", "Over SSH, use ssh -t. In a script, use deceiver runs --json."
         )
     gc.freeze()
+    gc.set_threshold(20_000, 5, 50)  # a full collection holds up a key
     gc.enable()
     console.run()
     raise typer.Exit(console.return_code or 0)

@@ -1,6 +1,8 @@
 """The console: it reads the run folders once a second, and starts commands that outlive it."""
 
 import asyncio
+import importlib
+import pkgutil
 import time
 from collections.abc import Iterable
 from functools import partial
@@ -13,6 +15,7 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.theme import Theme
 
+from deceiver.console import tui
 from deceiver.console.tui import keys
 from deceiver.console.tui.dialogs import Help
 from deceiver.console.tui.notices import reporting_errors, tell
@@ -66,21 +69,28 @@ class Console(App[None]):
         self.workspace.listing.refresh()
         self.runs = RunsScreen(self.workspace, select)
         self.launched: list[Detached] = []
-        self._unseen: set[int] = set()  # processes whose run is selected once it appears
-        self._unreadable = ""
+        self._without_run: set[Detached] = set()
 
     def get_default_screen(self) -> Screen[None]:
         return self.runs
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self._restyle)
-        self.set_interval(POLL_SECONDS, self.poll)
+        self.run_worker(self._keep_polling())
         self.run_worker(self._measure_loads())
+        self.run_worker(self._import_ahead())
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown):
             self.workspace.last_input = time.monotonic()
         await super().on_event(event)
+
+    async def _import_ahead(self) -> None:
+        """What the first screen does not need is imported just after it, so that no key waits for that."""
+        await asyncio.sleep(0.3)
+        for module in pkgutil.walk_packages(tui.__path__, f"{tui.__name__}."):
+            await self.workspace.lull()
+            importlib.import_module(module.name)
 
     async def _measure_loads(self) -> None:
         usage.cpu_load()
@@ -94,30 +104,34 @@ class Console(App[None]):
             await asyncio.sleep(LOAD_SECONDS)
             gpu = gpu and (await asyncio.to_thread(usage.gpu_load) or gpu)
 
-    def poll(self) -> None:
+    async def _keep_polling(self) -> None:
+        complaint = ""
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            try:
+                await self._poll()
+                complaint = ""
+            except InputError as error:
+                if error.cause != complaint:
+                    tell(self, complaint := error.cause, "error")
+
+    async def _poll(self) -> None:
         ended = [command for command in self.launched if command.exit_status is not None]
         before = self.workspace.listing.entries
-        try:
-            entries = self.workspace.listing.refresh()
-        except InputError as error:
-            if error.cause != self._unreadable:
-                tell(self, error.cause, "error")
-            self._unreadable = error.cause
-            return
-        self._unreadable = ""
-        processes = {entry.state.process.pid: entry for entry in entries.values() if entry.state}
-        for pid in self._unseen & processes.keys():
-            self._unseen.remove(pid)
-            self.runs.select(processes[pid].name)
+        entries = await asyncio.to_thread(self.workspace.listing.refresh)  # a shared disk may be slow
         for name, entry in entries.items():
             if name in before and before[name].status == "running" != entry.status:
                 self._announce(entry)
+        for command in list(self._without_run):
+            if run := command.run_among(entries.values()):
+                self._without_run.remove(command)
+                self.runs.select(run.name)
         for command in ended:
             self.launched.remove(command)
-            self._unseen.discard(command.process.pid)
-            # A run that got as far as its folder tells of its own end there.
-            if command.exit_status and command.process.pid not in processes:
+            # A command that got as far as its run's folder tells of its end there.
+            if command in self._without_run and command.exit_status:
                 tell(self, command.last_words(), "error", command_line(command.arguments))
+            self._without_run.discard(command)
         if isinstance(self.screen, LiveScreen):
             self.screen.catch_up()
 
@@ -131,7 +145,7 @@ class Console(App[None]):
         with reporting_errors(self):
             command = Detached(request.arguments)
             self.launched.append(command)
-            self._unseen.add(command.process.pid)
+            self._without_run.add(command)
             tell(self, command_line(request.arguments), title=request.announcement)
 
     def action_help(self) -> None:

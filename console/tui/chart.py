@@ -1,6 +1,6 @@
 """A titled plot with a legend, which reads off the values under the mouse."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.strip import Strip
 
 from deceiver.console.tui.drawing import Drawing
-from deceiver.console.tui.plot import MARGIN, Trace, clock, plot, x_scale
+from deceiver.console.tui.plot import FEW_POINTS, MARGIN, Spelling, Trace, clock, plot, x_scale
 from deceiver.console.tui.text import fitted, line, printable, short
 from deceiver.console.tui.theme import Palette
 from deceiver.console.tui.workspace import Lens
@@ -23,7 +23,7 @@ _MOST_IN_LEGEND = 12
 def trace_of(label: str, colour: int, series: Series, lens: Lens, *, exact: bool = False) -> Trace:
     """An `exact` metric, such as a count, has no noise to smooth."""
     raw = thinned(series, lens.axis)
-    if exact or not lens.smoothing:
+    if exact or not lens.smoothing or len(raw.x) <= FEW_POINTS:
         return Trace(label, colour, raw)
     return Trace(label, colour, smoothed(raw, lens.smoothing), raw)
 
@@ -34,7 +34,7 @@ class Chart(Drawing, can_focus=True):
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self.traces: Sequence[Trace] = ()
-        self._spell_x: Callable[[float], str] = short
+        self._spell_x: Spelling = short
         self._logarithmic, self._waiting = False, ""
         self._rule: float | None = None
         self._pointed_at: float | None = None
@@ -69,7 +69,7 @@ class Chart(Drawing, can_focus=True):
                     ("━ ", self.palette.colour(colour).hex), printable(f"{label} {short(value)}".strip())
                 )
             )
-        place = "" if self._pointed_at is None else f" at {self._spell_x(self._pointed_at)}"
+        place = "" if self._pointed_at is None else f" at {self._spell_x(self._pointed_at, 3)}"
         captions = [Content(printable(self._title) + place), Content("  ").join(entries)]
         # Setting a caption repaints the whole widget, even with the same words.
         if not all(map(Content.is_same, captions, self._captions)):

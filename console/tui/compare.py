@@ -6,11 +6,11 @@ from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, ScrollableContainer
 from textual.strip import Strip
-from textual.widgets import Footer
 
 from deceiver.console.tui import keys
 from deceiver.console.tui.chart import Chart, trace_of
 from deceiver.console.tui.drawing import Drawing
+from deceiver.console.tui.key_bar import KeyBar
 from deceiver.console.tui.plot import Trace
 from deceiver.console.tui.table import Column, Table
 from deceiver.console.tui.text import Span, aligned, hint, line
@@ -58,7 +58,7 @@ class CompareScreen(LiveScreen):
         yield self._hints
         with ScrollableContainer(self._differences, id="differences", classes="framed") as frame:
             frame.border_title = "Settings that differ"
-        yield Footer(compact=True)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.catch_up()

@@ -62,7 +62,7 @@ class Detail(Vertical):
                 self.take_focus()
 
     def take_focus(self) -> None:
-        self.call_after_refresh(lambda: self.pane and self.pane.take_focus())
+        self.call_after_refresh(lambda: self.pane.take_focus() if self.pane else None)
 
     def show(self, entry: Entry | None) -> None:
         self._entry = entry

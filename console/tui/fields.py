@@ -1,11 +1,21 @@
 """Labelled fields, one line high."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
 
-from textual.containers import Horizontal
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.containers import Grid
+from textual.message import Message
+from textual.strip import Strip
 from textual.suggester import SuggestFromList
 from textual.widget import Widget
-from textual.widgets import Input, Label, Select
+from textual.widgets import Input
+
+from deceiver.console.tui.drawing import Drawing
+from deceiver.console.tui.text import justified, line
+from deceiver.console.tui.theme import Palette
 
 
 def text_field(name: str, value: str = "", placeholder: str = "", suggestions: Iterable[str] = ()) -> Input:
@@ -16,11 +26,51 @@ def text_field(name: str, value: str = "", placeholder: str = "", suggestions: I
     return field
 
 
-def choice_field(name: str, value: str, choices: Sequence[str]) -> Select[str]:
-    return Select(
-        [(choice, choice) for choice in choices], value=value, name=name, allow_blank=False, compact=True
-    )
+class Choice(Drawing, can_focus=True):
+    """One of a few words. The arrows, space and clicks go through them, and a letter goes to its word."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right,space,enter", "step(1)"),
+        Binding("left", "step(-1)"),
+    ]
+
+    @dataclass
+    class Changed(Message):
+        key: str
+        value: str
+
+    def __init__(self, key: str, value: str, choices: Sequence[str]) -> None:
+        super().__init__()
+        self.key, self.value, self.choices = key, value, choices
+
+    def draw(self, palette: Palette, width: int) -> list[Strip]:
+        return [justified(line((self.value, palette.text)), line(("◂ ▸", palette.primary)), width)]
+
+    def action_step(self, step: int) -> None:
+        self.value = self.choices[(self.choices.index(self.value) + step) % len(self.choices)]
+        self.post_message(self.Changed(self.key, self.value))
+        self.redraw()
+
+    def on_click(self, event: events.Click) -> None:
+        self.action_step(-1 if event.x == self.size.width - 3 else 1)
+
+    def on_key(self, event: events.Key) -> None:
+        here, count = self.choices.index(self.value), len(self.choices)
+        steps = (
+            step for step in range(1, count) if self.choices[(here + step) % count][0] == event.character
+        )
+        if step := next(steps, 0):
+            self.action_step(step)
 
 
-def with_label(label: str, field: Widget) -> Horizontal:
-    return Horizontal(Label(label, markup=False), field, classes="field")
+def field_grid(fields: Mapping[str, Widget], *, id: str) -> Grid:
+    """Each field after its label. The style sheet says how many go on a line."""
+
+    def label(text: str) -> Drawing:
+        return Drawing(lambda palette, width: [line((text.rjust(width), palette.muted))])
+
+    def cells() -> Iterator[Widget]:
+        for text, field in fields.items():
+            yield from (label(text), field)
+
+    return Grid(*cells(), id=id, classes="fields")

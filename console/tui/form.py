@@ -7,19 +7,19 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Grid, Horizontal, Vertical
+from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.strip import Strip
 from textual.widget import Widget
-from textual.widgets import Button, Input, Select
+from textual.widgets import Input
 
 from deceiver.console.tui.drawing import Drawing
-from deceiver.console.tui.fields import choice_field, text_field, with_label
+from deceiver.console.tui.fields import Choice, field_grid, text_field
 from deceiver.console.tui.notices import tell
 from deceiver.console.tui.setting_columns import SettingRow, settings_table
 from deceiver.console.tui.table import Table
-from deceiver.console.tui.text import line, paragraph, printable
+from deceiver.console.tui.text import clickable, fitted, hint, line, paragraph, printable
 from deceiver.console.tui.theme import Palette
 from deceiver.console.tui.workspace import Launch
 from deceiver.console.units import duration, size
@@ -30,11 +30,12 @@ from deceiver.core.runs.draft import AtariDraft, Draft
 from deceiver.core.runs.store import free_name
 from deceiver.core.settings import as_text
 
-_TIMING_DELAY_SECONDS = 0.8  # a trial takes seconds of CPU, so it waits for a pause in the typing
+TIMING_DELAY_SECONDS = 0.8  # a trial takes seconds of CPU, so it waits for a pause in the typing
 
 
 class RunForm(ModalScreen[None]):
     AUTO_FOCUS = "Input"
+    HORIZONTAL_BREAKPOINTS = []  # noqa: RUF012 (it needs none, and they cost a second layout)
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss"),
         Binding("ctrl+s", "start"),
@@ -56,7 +57,7 @@ class RunForm(ModalScreen[None]):
         self._find, self._value = text_field("find", placeholder="find a setting"), text_field("value")
         self._about, self._verdict = (
             Drawing(self._about_setting, id="about"),
-            Drawing(self._outcome, id="verdict"),
+            Drawing(self._foot, id="verdict"),
         )
         self.table = settings_table()
         self.table.can_focus, self.table.empty_text = False, "No setting matches."
@@ -64,26 +65,19 @@ class RunForm(ModalScreen[None]):
     def _field(self, key: str) -> Widget:
         value = self.draft.values.get(key, "")
         if choices := self.draft.choices(key):
-            return choice_field(key, value or self._defaults[key], choices)
+            return Choice(key, value or self._defaults[key], choices)
         return text_field(key, value, suggestions=game_names() if key == "game" else ())
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
             dialog.border_title = Content(printable(self._title))
-            dialog.border_subtitle = "tab next field · esc cancel"
             if self.draft.named:
-                with Grid(classes="fields"):
-                    for key, field in (*self._fields.items(), ("name", self._name_field)):
-                        yield with_label(key.rpartition(".")[2].capitalize(), field)
-            yield Horizontal(
-                with_label("Setting", self._find), with_label("Value", self._value), id="setting"
-            )
+                main = {key.rpartition(".")[2].capitalize(): field for key, field in self._fields.items()}
+                yield field_grid(main | {"Name": self._name_field}, id="main")
+            yield field_grid({"Setting": self._find, "Value": self._value}, id="setting")
             yield self.table
             yield self._about
             yield self._verdict
-            with Horizontal(classes="buttons"):
-                yield Button("Start (ctrl+s)", "primary", id="start", compact=True, action="screen.start")
-                yield Button("Copy the command (ctrl+y)", compact=True, action="screen.copy")
 
     def on_mount(self) -> None:
         self._check()
@@ -95,8 +89,8 @@ class RunForm(ModalScreen[None]):
         else:
             self.draft.values.pop(key, None)
 
-    def on_select_changed(self, event: Select.Changed) -> None:
-        self._set(str(event.select.name), str(event.value))
+    def on_choice_changed(self, event: Choice.Changed) -> None:
+        self._set(event.key, event.value)
         self._check()
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -105,13 +99,15 @@ class RunForm(ModalScreen[None]):
             self.table.action_move(-self.table.cursor)
             self._load_value()
             return
+        before = dict(self.draft.values), self.draft.name
         if event.input is self._name_field:
             self.draft.name = event.value.strip()
         elif event.input is not self._value:
             self._set(str(event.input.name), event.value)
         elif self.table.current:
             self._set(self.table.current.key, event.value)
-        self._check()
+        if (self.draft.values, self.draft.name) != before:
+            self._check()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.input is self._find:
@@ -170,15 +166,14 @@ class RunForm(ModalScreen[None]):
             self._cost = f"memory {size(needs.memory_bytes)} · disk {size(needs.disk_bytes)}"
         if timing != self._timing:
             self._timing = timing
-            self.run_worker(partial(self._time, timing), group="timing", exclusive=True)
-        self.query_one("#start").disabled = not self.arguments
+            self.run_worker(partial(self._time, timing), group="timing", exclusive=True)  # type: ignore[arg-type]
         self._list()
         self._verdict.redraw()
 
     async def _time(self, arguments: tuple[str, ...]) -> None:
         if not arguments or arguments in self._timed:
             return
-        await asyncio.sleep(_TIMING_DELAY_SECONDS)
+        await asyncio.sleep(TIMING_DELAY_SECONDS)
         try:
             self._timed[arguments] = (await document_of(arguments))["seconds"]
         except DeceiverError as error:
@@ -190,6 +185,16 @@ class RunForm(ModalScreen[None]):
             return []
         setting = self.draft.settings[self.table.current.key]
         return paragraph(f"{setting.description} It takes {setting.accepts}.", palette.muted, width)
+
+    def _foot(self, palette: Palette, width: int) -> list[Strip]:
+        start = palette.cursor + palette.bold if self.arguments else palette.faint
+        buttons = line(
+            *hint("esc", "Cancel", "screen.dismiss", palette),
+            *hint("ctrl+y", "Copy the command", "screen.copy", palette),
+            ("  ctrl+s Start  ", clickable(start, "screen.start")),
+        )
+        outcome = self._outcome(palette, width)
+        return [*outcome, *[line()] * (2 - len(outcome)), fitted(buttons, width, right=True)]
 
     def _outcome(self, palette: Palette, width: int) -> list[Strip]:
         if self.problem:

@@ -83,7 +83,7 @@ LEVELS = [
     _key("left,h", "scroll(-1)", "Scroll left", "Back along the level", shown_as="←"),
 ]
 OPEN_LEVELS = _key("L", "levels", "Levels", "Generate, preview and play Mario levels")
-LEAVE = _key("escape", "leave", "Back", "Back to the runs", show=True)
+LEAVE = _key("escape", "leave", "Back", "Back to the runs", show=True, shown_as="esc")
 EVERYWHERE = [
     _key("t", "app.switch_theme", "Light or dark", "Switch between the light and the dark theme"),
     _told("ctrl+p", "Find any command, run or theme"),

@@ -5,25 +5,26 @@ from typing import Any
 
 from textual import on
 from textual.app import ComposeResult
-from textual.containers import Grid
 from textual.screen import Screen
 from textual.strip import Strip
-from textual.widgets import Footer, Input
+from textual.widgets import Input
 
+from deceiver.console.cli.mario import verdict
 from deceiver.console.tui import keys
 from deceiver.console.tui.drawing import Drawing
-from deceiver.console.tui.fields import text_field, with_label
+from deceiver.console.tui.fields import field_grid, text_field
+from deceiver.console.tui.key_bar import KeyBar
 from deceiver.console.tui.level_art import large, small
-from deceiver.console.tui.notices import tell
+from deceiver.console.tui.notices import reporting_errors, tell
 from deceiver.console.tui.table import Column, Table
 from deceiver.console.tui.text import bar, line, paragraph
 from deceiver.console.tui.theme import Palette
 from deceiver.console.tui.top_bar import TopBar
 from deceiver.console.tui.workspace import Launch
 from deceiver.core.errors import DeceiverError, InputError
+from deceiver.core.mario.level_shelf import FIELDS, LevelFile, generate_arguments, level_files
 from deceiver.core.mario.request import DIFFICULTIES
 from deceiver.core.runs.detached import command_line, document_of
-from deceiver.core.runs.level_shelf import FIELDS, LevelFile, generate_arguments, level_files
 
 _SCROLL_COLUMNS = 16
 _PLACEHOLDERS = {"width": "200", "seed": "random", "gan": "bundled"}
@@ -65,16 +66,16 @@ class LevelsScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield TopBar("Mario levels")
-        with Grid(classes="fields"):
-            for name, field in self._fields.items():
-                yield with_label("GAN run" if name == "gan" else name.capitalize(), field)
+        labels = {"GAN run" if name == "gan" else name.capitalize(): f for name, f in self._fields.items()}
+        yield field_grid(labels, id="request")
         yield self._status
         yield self.table
         yield self._preview
-        yield Footer(compact=True)
+        yield KeyBar()
 
     def on_mount(self) -> None:
-        self.table.show(level_files())
+        with reporting_errors(self):
+            self.table.show(level_files())
         self._check()
 
     @on(Input.Changed)
@@ -156,11 +157,7 @@ class LevelsScreen(Screen[None]):
 
     async def _solve(self, path: Path) -> None:
         if report := await self._ask(["mario", "solve", str(path)], "Solving"):
-            self.verdicts[path] = {
-                True: f"finished, with {report['jumps']:,} jumps",
-                False: f"no way found: {report['obstacle']}",
-                None: f"out of budget at column {report['column']}",
-            }[report["solved"]]
+            self.verdicts[path] = verdict(report)
             self.table.redraw()
 
     @on(Table.Chosen)

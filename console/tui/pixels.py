@@ -67,6 +67,6 @@ def still(frame: NDArray[np.uint8]) -> Picture:
 def motion(clip: NDArray[np.uint8]) -> Picture:
     """The last frame, in orange where the last step brightened it and in blue where it darkened it."""
     change = (clip[-1].astype(np.float32) - clip[-2])[..., None]
-    tint = np.where(change > 0, np.float32([255, 140, 50]), np.float32([60, 170, 255]))
+    tint = np.where(change > 0, (255, 140, 50), (60, 170, 255))
     strength = np.clip((np.abs(change) - 12) / 40, 0, 1)  # a generated frame is a little noisy everywhere
     return np.asarray(still(clip[-1]) * (1 - strength) + tint * strength, np.float32)

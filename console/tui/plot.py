@@ -15,6 +15,9 @@ from deceiver.console.tui.text import fitted, line, short
 from deceiver.console.tui.theme import Palette
 from deceiver.core.runs.curves import Curve, Floats
 
+Spelling = Callable[[float, int], str]  # of a value, to so many figures
+
+FEW_POINTS = 20  # up to which each is marked, and none is smoothed
 MARGIN = 8  # cells left of the curves
 _DOTS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])  # braille's bits, by (row, column) of a cell
 _BRAILLE, _POINT, _RULE, _UPPER, _LOWER = 0x2800, *map(ord, "●│▀▄")
@@ -61,11 +64,11 @@ def x_scale(traces: Sequence[Trace]) -> Scale:
     return Scale.around([*xs, np.zeros(1)] if low < high / 5 or low == high else xs)
 
 
-def clock(seconds: float) -> str:
+def clock(seconds: float, figures: int = 3) -> str:
     unit, suffix = next(
         (pair for pair in ((86400, "d"), (3600, "h"), (60, "m")) if seconds >= pair[0]), (1, "s")
     )
-    return f"{seconds / unit:.3g}{suffix}"
+    return f"{seconds / unit:.{figures}g}{suffix}"
 
 
 def _logarithm(curve: Curve) -> Curve:
@@ -132,10 +135,15 @@ class _Canvas:
         return segments
 
 
-def _x_axis(scale: Scale, width: int, spell: Callable[[float], str]) -> str:
-    text = ""
-    for tick in scale.ticks(width // 8, clock=spell is clock):
-        label = spell(tick)
+def _labels(values: Sequence[float], spell: Spelling) -> list[str]:
+    """With as few figures as tell them apart."""
+    spellings = [[spell(value, figures) for value in values] for figures in (3, 4, 5)]
+    return next((labels for labels in spellings if len(set(labels)) == len(labels)), spellings[0])
+
+
+def _x_axis(scale: Scale, width: int, spell: Spelling) -> str:
+    text, ticks = "", scale.ticks(width // 8, clock=spell is clock)
+    for tick, label in zip(ticks, _labels(ticks, spell), strict=True):
         centre = MARGIN + int(scale.cells(tick, 2 * width)) // 2
         start = min(centre - len(label) // 2, MARGIN + width - len(label))
         if start > len(text):
@@ -148,7 +156,7 @@ def plot(
     palette: Palette,
     size: tuple[int, int],
     *,
-    spell_x: Callable[[float], str] = short,
+    spell_x: Spelling = short,
     logarithmic: bool = False,
     rule: float | None = None,
 ) -> list[Strip]:
@@ -182,12 +190,15 @@ def plot(
     if rule is not None:
         canvas.rule(rule, palette.muted)
     for _, index, curve, _ in traces:
-        canvas.curve(curve, palette.pen(palette.colour(index)), points=len(curve.x) <= max(1, width // 5))
+        canvas.curve(
+            curve, palette.pen(palette.colour(index)), points=len(curve.x) <= min(FEW_POINTS, 1 + width // 4)
+        )
 
-    labels = {
-        height - 1 - int(up.cells(tick, 4 * height)) // 4: short(10**tick if logarithmic else tick)
-        for tick in up.ticks(min(7, max(3, height * 2 // 3)))
-    }
+    ticks = up.ticks(min(7, max(3, height // 2)))
+    rows = (height - 1 - up.cells(np.array(ticks), 4 * height) // 4).tolist()
+    labels = dict(
+        zip(rows, _labels([10**tick if logarithmic else tick for tick in ticks], short), strict=True)
+    )
     lines = []
     for row in range(height):
         label = fitted(line((labels.get(row, ""), palette.muted)), MARGIN - 1, right=True)

@@ -7,12 +7,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.strip import Strip
-from textual.widgets import Footer, Input
+from textual.widgets import Input
 
 from deceiver.console.tui import keys
 from deceiver.console.tui.control import RunControl
 from deceiver.console.tui.detail import Detail
 from deceiver.console.tui.drawing import Drawing
+from deceiver.console.tui.key_bar import KeyBar
 from deceiver.console.tui.notices import tell
 from deceiver.console.tui.run_columns import run_columns
 from deceiver.console.tui.table import Table
@@ -71,7 +72,7 @@ class RunsScreen(RunControl):
         yield self.detail
         with Vertical(id="welcome"):
             yield Drawing(_welcome)
-        yield Footer(compact=True)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._list(self._first)

@@ -1,11 +1,13 @@
 """A table that draws only the rows in sight, and leaves out columns as it narrows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
+from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.actions import SkipAction
 from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 from textual.message import Message
@@ -31,6 +33,13 @@ class Column(Generic[Row]):
     from_width: int = 0  # of the table, below which it is left out
     until_width: int = 1 << 30
     needs: Callable[[Row], int] | None = None  # it grows no wider than any row needs
+
+
+def _row(cells: Sequence[Sequence[Span]], widths: Sequence[tuple[Column[Row], int]], room: int) -> Strip:
+    margin, segments = Segment(" "), []
+    for cell, (column, width) in zip(cells, widths, strict=True):
+        segments += [margin, *fitted(line(*cell), width, right=column.right), margin]
+    return Strip(segments).adjust_cell_length(room)
 
 
 class Table(ScrollView, Generic[Row], can_focus=True):
@@ -73,6 +82,7 @@ class Table(ScrollView, Generic[Row], can_focus=True):
         self.sorted_by: tuple[str, bool] = "", False  # a title, and whether descending
         self.empty_text = ""
         self._painted: list[Strip] = []
+        self._joined: dict[Hashable, Strip] = {}
         self._widest: dict[str, int] = {}
 
     @property
@@ -115,8 +125,9 @@ class Table(ScrollView, Generic[Row], can_focus=True):
         self.action_move(direction * max(1, self.size.height - 1))
 
     def action_choose(self) -> None:
-        if self.rows:
-            self.post_message(self.Chosen(self))
+        if not self.rows:
+            raise SkipAction
+        self.post_message(self.Chosen(self))
 
     def _reveal(self) -> None:
         top = min(max(self.scroll_offset.y, self.cursor + 2 - self.size.height), self.cursor)
@@ -157,15 +168,13 @@ class Table(ScrollView, Generic[Row], can_focus=True):
 
     def _lines_in_sight(self) -> list[Strip]:
         palette, widths, room = palette_of(self.app), self._widths(), self.scrollable_content_region.width
-        base, margin = self.rich_style, line((" ", palette.text))
+        base, known, self._joined = self.rich_style, self._joined, {}
+        layout = (room, *(width for _, width in widths))
 
         def joined(cells: Sequence[Sequence[Span]], style: Style) -> Strip:
-            parts = (
-                (margin, fitted(line(*cell), width, right=column.right), margin)
-                for cell, (column, width) in zip(cells, widths, strict=True)
-            )
-            strip = Strip.join(part for three in parts for part in three)
-            return strip.adjust_cell_length(room).apply_style(base + style)
+            key = layout, base + style, *map(tuple, cells)
+            self._joined[key] = known.get(key) or _row(cells, widths, room).apply_style(base + style)
+            return self._joined[key]
 
         title, descending = self.sorted_by
         lines = [

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -97,27 +98,31 @@ def bar(share: float, width: int, style: Style, palette: Palette) -> list[Span]:
     return [("━" * full + "╸" * half, style), ("━" * (width - full - half), palette.faint)]
 
 
+@lru_cache(maxsize=256)
 def clickable(style: Style, action: str) -> Style:
     return style + Style.from_meta({"@click": action})
 
 
-def hint(keys: str, text: str, action: str, palette: Palette) -> list[Span]:
+def hint(keys: str, text: str, action: str, palette: Palette, gap: int = 3) -> list[Span]:
     """A key and what it is set to. A click does what the key does."""
     return [
         (f"{keys} ", clickable(palette.heading, action)),
-        (f"{text}   ", clickable(palette.muted, action)),
+        (text + " " * gap, clickable(palette.muted, action)),
     ]
 
 
-def short(value: float) -> str:
-    """To three figures, for where there is little room."""
+def short(value: float, figures: int = 3) -> str:
+    """For where there is little room."""
+    rounded = float(f"{value:.{figures}g}") + 0.0
     for factor, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if 999.5 * factor > abs(value) >= 0.9995 * factor:
-            return f"{value / factor:.3g}{suffix}"
-    return f"{value + 0.0:.3g}".replace("e-0", "e-")
+        if 1000 * factor > abs(rounded) >= factor:
+            return f"{rounded / factor:.{figures}g}{suffix}"
+    return f"{rounded:.{figures}g}".replace("e-0", "e-")
 
 
 def near(path: Path) -> str:
     """The path from the working directory, if it lies below it."""
-    here = Path.cwd()
-    return f"./{path.relative_to(here)}" if here in path.parents else str(path)
+    try:
+        return f"./{path.relative_to(Path.cwd())}"
+    except (ValueError, FileNotFoundError):
+        return str(path)

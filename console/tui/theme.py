@@ -20,7 +20,6 @@ DARK = Theme(
     background="#13141c",
     surface="#1b1d29",
     panel="#262939",
-    variables={"footer-key-foreground": "#a78bfa", "footer-background": "#1b1d29"},
 )
 LIGHT = Theme(
     name="light",
@@ -35,7 +34,6 @@ LIGHT = Theme(
     background="#fbfaf7",
     surface="#f1efea",
     panel="#e3e1e6",
-    variables={"footer-key-foreground": "#6a44d9", "footer-background": "#f1efea"},
 )
 
 # Told apart by lightness as well as hue. The first is for real experience and the second for synthetic.

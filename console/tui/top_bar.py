@@ -30,7 +30,7 @@ class TopBar(Drawing):
                 (f"{name} ", palette.muted),
                 *bar(percent / 100, 6 * (width >= 120), palette.primary, palette),
             ]
-            meters += [(f"{percent:3.0f}% {used / 1e9:.1f}/{total / 1e9:.0f} GB  ", palette.text)]
+            meters += [(f"{percent:4.0f}% {used / 1e9:.1f}/{total / 1e9:.0f} GB  ", palette.text)]
         right = line(*meters)
         left = line((" ◆ Deceiver  ", palette.heading), (self._caption, palette.muted))
         return [justified(fitted(left, max(20, width - right.cell_length - 1)), right, width)]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from deceiver.core.runs.curves import Axis
 
 SMOOTHING = (0.0, 0.005, 0.01, 0.02, 0.05, 0.1)
-_YIELD_SECONDS = 0.12  # for which a key holds up the reading of a long history
+_ANSWER_SECONDS = 0.12
 _PROGRESS_SECONDS = 0.7
 
 
@@ -50,6 +50,12 @@ class Workspace:
     thresholds: dict[str, float] = field(default_factory=dict)  # being tried, by run
     last_input: float = 0.0
 
+    async def lull(self) -> None:
+        """Work in the background waits here between its slices, until the last key has been answered."""
+        await asyncio.sleep(0.001)
+        while (wait := self.last_input + _ANSWER_SECONDS - time.monotonic()) > 0:
+            await asyncio.sleep(wait)
+
 
 @dataclass
 class Launch(Message):
@@ -61,6 +67,8 @@ class Launch(Message):
 
 class LiveScreen(Screen[None]):
     """A screen of curves that keeps up with the runs."""
+
+    ALLOW_IN_MAXIMIZED_VIEW = "KeyBar, .-textual-system"
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -86,9 +94,7 @@ class LiveScreen(Screen[None]):
     async def _read_on(self) -> None:
         drawn_at = time.monotonic()
         while self.is_active:
-            await asyncio.sleep(max(0.001, self.workspace.last_input + _YIELD_SECONDS - time.monotonic()))
-            if time.monotonic() - self.workspace.last_input < _YIELD_SECONDS:
-                continue
+            await self.workspace.lull()
             if not self.workspace.histories.read_on():
                 self.redraw()
                 return

@@ -7,11 +7,13 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
 from deceiver.core.errors import JobError
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.listing import Entry
 from deceiver.core.runs.store import runs_root
 
 # -P keeps files in the working directory from standing in for modules.
@@ -38,7 +40,7 @@ def _written(file: IO[bytes], last_bytes: int | None = None) -> str:
 
 class Detached:
     def __init__(self, arguments: Sequence[str]) -> None:
-        self.arguments = list(arguments)
+        self.arguments, self._started = list(arguments), time.time()
         try:
             self._output, self._errors = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
             self.process = subprocess.Popen(
@@ -56,6 +58,14 @@ class Detached:
     def exit_status(self) -> int | None:
         """None while it runs."""
         return self.process.poll()
+
+    def run_among(self, entries: Iterable[Entry]) -> Entry | None:
+        """The run that it has started or resumed, if any. An older run may have had the same process id."""
+        for entry in entries:
+            state = entry.state
+            if state and state.process.pid == self.process.pid and state.heartbeat >= self._started:
+                return entry
+        return None
 
     def last_words(self) -> str:
         """The end of its standard error, which is where a command says what went wrong."""

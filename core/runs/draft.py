@@ -1,9 +1,10 @@
 """A run that is yet to start: settings as typed, checked, and spelled as the command that starts it."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from fnmatch import fnmatch
-from pathlib import Path
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from msgspec import Struct
@@ -59,6 +60,11 @@ class Draft(ABC):
         return arguments
 
 
+@lru_cache(maxsize=16)
+def _preset(*chosen: tuple[str, str]) -> AtariConfig:
+    return atari_config(dict(chosen))
+
+
 class AtariDraft(Draft):
     flags: ClassVar = {"game": "", **{key: f"--{key}" for key in ("preset", "method", "seed", "steps")}}
 
@@ -66,7 +72,7 @@ class AtariDraft(Draft):
         super().__init__(AtariConfig)
 
     def _base(self) -> AtariConfig:
-        return atari_config({key: self.values[key] for key in ("game", "preset") if key in self.values})
+        return _preset(*((key, self.values[key]) for key in ("game", "preset") if key in self.values))
 
     def command(self) -> list[str]:
         base = self._base()
@@ -101,7 +107,7 @@ class GanDraft(Draft):
 
     def command(self) -> list[str]:
         corpus = self.values.get("corpus")
-        if corpus and not Path(corpus).is_dir():
+        if corpus and not os.path.isdir(corpus):  # noqa: PTH112 (never raises)
             raise InputError(
                 f"There is no folder {corpus}.", "Leave the corpus empty for the bundled levels."
             )

@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -120,9 +121,11 @@ def read_entry(run: RunFolder, settings: dict[str, Any] | None = None) -> Entry:
     """Never raises. `settings` saves reading them again."""
     try:
         manifest, state = run.manifest(), run.state()
-        if not math.isfinite(state.progress + (state.seconds_left or 0) + (state.speed or 0)):
+        figures = [state.progress, state.speed or 0, state.memory_bytes, state.gpu_memory_bytes]
+        figures += [stage.seconds_left + stage.done + stage.total for stage in state.stages]
+        if not math.isfinite(sum(figures)):
             raise OverflowError
-        stopping = state.status == "running" and stamp(run.stop_path) is not None
+        stopping = state.status == "running" and run.asked_to_stop(state.process.pid)
         return Entry(
             run,
             state.status,
@@ -143,26 +146,28 @@ def read_entry(run: RunFolder, settings: dict[str, Any] | None = None) -> Entry:
 
 
 class Listing:
-    """An entry stays the same object until its run changes."""
+    """An entry stays the same object until its run changes. One thread may read while another refreshes."""
 
     def __init__(self) -> None:
         self.entries: dict[str, Entry] = {}
         self._stamps: dict[str, list[Stamp]] = {}
+        self._lock = threading.Lock()
 
     def refresh(self) -> dict[str, Entry]:
         """The runs by name. One whose folder has gone stays, as `vanished`, until it is forgotten."""
-        try:
-            found = {run.name: self._current(run) for run in list_runs()}
-        except OSError as error:
-            raise InputError(f"{runs_root()} cannot be listed: {error.strerror}.") from None
-        self.entries = {
-            name: _vanished(entry) for name, entry in list(self.entries.items()) if name not in found
-        } | found
-        return self.entries
+        with self._lock:
+            try:
+                found = {run.name: self._current(run) for run in list_runs()}
+            except OSError as error:
+                raise InputError(f"{runs_root()} cannot be listed: {error.strerror}.") from None
+            gone = {name: _vanished(entry) for name, entry in self.entries.items() if name not in found}
+            self.entries = gone | found
+            return self.entries
 
     def forget(self, name: str) -> None:
-        self.entries = {other: entry for other, entry in self.entries.items() if other != name}
-        self._stamps.pop(name, None)
+        with self._lock:
+            self.entries = {other: entry for other, entry in self.entries.items() if other != name}
+            self._stamps.pop(name, None)
 
     def _current(self, run: RunFolder) -> Entry:
         name, folder = run.name, str(run.path)

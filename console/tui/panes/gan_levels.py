@@ -8,21 +8,24 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from deceiver.console.tui.drawing import Drawing
-from deceiver.console.tui.level_art import large, small
+from deceiver.console.tui.level_art import small
 from deceiver.console.tui.panes.pane import NothingToShow, Pane
-from deceiver.console.tui.text import hint, line
+from deceiver.console.tui.text import beside, hint, line
 from deceiver.console.tui.theme import Palette
 from deceiver.core.mario.gan_run import SAMPLES_FOLDER, sample_levels
 from deceiver.core.mario.level import Level
 from deceiver.core.runs.listing import Entry, stamp
 
+_LEAST_COLUMNS = 64
+
 
 def _levels(levels: list[Level], palette: Palette, width: int) -> list[Strip]:
-    lines = []
-    for level in levels:
-        lines += large(level.tiles[:, : width // 2]) if width >= 120 else small(level.tiles[:, :width])
-        lines.append(line())
-    return lines
+    """Side by side, if the room holds most of two."""
+    across = max(1, width // _LEAST_COLUMNS)
+    room = (width - 2 * (across - 1)) // across
+    pictures = [[*small(level.tiles[:, :room]), line()] for level in levels]
+    rows = (pictures[start : start + across] for start in range(0, len(pictures), across))
+    return [strip for row in rows for strip in beside(row, [room] * len(row))]
 
 
 def _keys(palette: Palette, width: int) -> list[Strip]:

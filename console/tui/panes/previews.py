@@ -35,7 +35,7 @@ class Previews(Drawing):
     def draw(self, palette: Palette, width: int) -> list[Strip]:
         if self._clips is None:
             return paragraph(self._notice, palette.muted, width)
-        rows = max(1, min(self.size.height, width // 2))
+        rows = max(1, min(self.size.height, (width - 1) // 4))
         clips = self._clips[: (width + 1) // (2 * rows + 1)]
         return beside(
             [picture(motion(clip), 2 * rows, rows) for clip in clips], [2 * rows] * len(clips), gap=1

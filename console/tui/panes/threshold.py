@@ -56,7 +56,7 @@ class Slider(Drawing):
             ("┃", palette.bold),
             (heights[knob + 1 :] + " ", palette.primary),
             *(
-                [("the run's own", palette.muted)]
+                [("the run's own" * bool(own or inspection.samples), palette.muted)]
                 if threshold == own
                 else hint("0", f"back to {own:.2f}", "screen.pane('reset_threshold')", palette)
             ),
