@@ -1,0 +1,168 @@
+import numpy as np
+import pytest
+
+from deceiver.console.tui.chart import Chart
+from deceiver.core.atari.outputs import Outputs
+from deceiver.core.runs.files import save_tree
+
+
+@pytest.fixture
+def labelled(copy_run):
+    """Four samples and four held-out steps whose confidences are 0.9, 0.7, 0.55 and 0.35."""
+    run = copy_run("run", {"synthetic.threshold": 0.5}, results={"action_names": ["NOOP", "UP", "DOWN"]})
+    odds = np.float32([[0.05, 0.9, 0.05], [0.1, 0.2, 0.7], [0.55, 0.4, 0.05], [0.35, 0.33, 0.32]])
+    labels = {"signs": np.array([1, -1, 1, -1]), "probabilities": odds, "nearest": np.zeros(4, int)}
+    save_tree(Outputs(run).path("labels"), labels)
+    held_out = {"probabilities": odds, "actions": np.array([1, 2, 1, 2]), "confirmed": np.ones(4, bool)}
+    save_tree(Outputs(run).path("held-out"), held_out)
+    return run
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 60)])
+async def test_every_tab_of_a_real_run_shows_its_subject(console, copy_run, size):
+    copy_run("run")
+    subjects = {
+        "2": ("TD error", "real", "synthetic", "Q-value"),
+        "3": ("Rewarded clips", "Predictor accuracy"),
+        "4": ("threshold", "keeps", "look closer"),
+        "5": ("Confusion",),
+        "6": ("$ deceiver run boxing --preset smoke",),
+        "7": ("finished",),
+        "1": ("boxing · smoke · deceiver",),
+    }
+    async with console(size) as user:
+        for key, texts in subjects.items():
+            await user.press(key)
+            await user.sees(*texts)
+        await user.press("t", "enter", "3", "end")
+        await user.sees("Diffusion loss, negative", "Latest samples")
+        assert user.app.theme == "light"
+
+
+async def test_the_tabs_survive_a_tiny_terminal(console, copy_run):
+    copy_run("run")
+    async with console((12, 6)) as user:
+        await user.press("enter", *"2345671m", "escape", "L", "escape", "n", "escape")
+        await user.pilot.resize_terminal(80, 24)
+        await user.sees("boxing · smoke")
+
+
+async def test_curves_follow_new_lines_and_the_chosen_axis(console, copy_run, log):
+    run = copy_run("run")
+    run.metrics_path.unlink()
+    log(run, [(step, {"train/score": step % 2}) for step in range(100)])
+    async with console() as user:
+        await user.press("2")
+        await user.sees("training")
+        chart = user.app.runs.detail.pane.query(Chart).first()
+        assert np.allclose(chart.traces[0].curve.y[10:90], 0.5, atol=0.1)
+        await user.type("--x")
+        assert chart.traces[0].curve.y.tolist() == [0, 1] * 50
+        assert chart.traces[0].curve.x[-1] == 9.9
+        log(run, [(100, {"train/score": 42})])
+        await user.sees("training 42")
+        await user.pilot.hover(chart, offset=(9, 2))
+        await user.sees("Score at 0s", "training 0")
+        await user.pilot.click(chart, offset=(9, 2), times=2)
+        await user.until(lambda: "TD error" not in user.text)
+        await user.press("escape")
+        await user.sees("TD error")
+
+
+async def test_a_diffusion_stage_shows_its_loss_and_samples_in_the_overview(console, copy_run):
+    copy_run("run", status="stopped", stage="diffusion positive")
+    async with console() as user:
+        await user.sees("Diffusion loss, positive", "Latest samples")
+        assert "None yet" not in user.text
+
+
+async def test_moving_the_threshold_shows_what_it_keeps_and_changes_no_file(console, labelled):
+    before = labelled.config_path.read_bytes()
+    async with console((100, 24)) as user:
+        await user.press("4")
+        await user.sees("keeps 3 of 4 (2 +, 1 −)", "accuracy 67% on 75%", "0.35 ✗ rejected")
+        await user.type("}")
+        await user.sees("threshold 0.60", "keeps 2 of 4", "accuracy 100% on 50%", "0.55 ✗ rejected")
+        await user.press("5")
+        await user.sees("Confusion")
+        assert user.line_with("UP ").strip("│ ").split()[:3] == ["UP", "100", "1"]
+        await user.press("0")
+        await user.until(lambda: user.line_with("UP ").strip("│ ").split()[:4] == ["UP", "50", "50", "2"])
+        await user.pilot.click(offset=user.place_of("▁"))
+        await user.sees("threshold 0.00", "keeps 4 of 4")
+    assert labelled.config_path.read_bytes() == before
+
+
+async def test_samples_are_filtered_ordered_and_opened(console, labelled):
+    async with console((120, 24)) as user:
+        await user.press("4")
+        await user.sees("look closer")
+        assert user.line_with("DOWN").split() == ["UP", "+1", "DOWN", "-1", "NOOP", "+1", "NOOP", "-1"]
+        await user.type("ffbb")
+        assert user.line_with("DOWN").split() == ["NOOP", "-1", "DOWN", "-1"]
+        await user.press("enter", "right", "enter")
+        await user.sees("Sample 2 of 2", "Next state", "Reward -1  ✓ kept")
+        assert "0.70" in user.line_with("DOWN")
+
+
+async def test_a_damaged_output_is_named_in_its_tab_and_nowhere_else(console, copy_run):
+    run = copy_run("run")
+    Outputs(run).path("labels").write_bytes(b"torn")
+    Outputs(run).path("preview shared").write_bytes(b"torn")
+    run.metrics_path.write_bytes(
+        run.metrics_path.read_bytes() + b'\xff\n[1]\n{"step":1e308,"seconds":0,"q/real":1}\n'
+    )
+    async with console((200, 60)) as user:
+        await user.type("4]")
+        await user.sees("labels.safetensors", "damaged")
+        await user.press("3")
+        await user.sees("preview-shared.safetensors", "Diffusion loss, positive")
+        await user.press("2")
+        await user.sees("TD error", "✓ finished")
+
+
+async def test_seeds_are_grouped_beside_the_settings_that_differ(console, copy_run, log):
+    for name, seed, weight, score in (("a", 0, 0.1, 1), ("b", 1, 0.1, 3), ("c", 0, 0.4, 9)):
+        run = copy_run(name, {"seed": seed, "synthetic.weight": weight}, results={"score": score})
+        run.metrics_path.unlink()
+        log(run, [(step, {"train/score": score}) for step in (1, 2, 3)])
+    copy_run("other-game", {"game": "pong"})
+    async with console() as user:
+        await user.press("down", "m")
+        await user.sees("3 runs in 2 groups", "synthetic.weight", "2.0 ± 1.4")
+        pair, single = user.app.screen.chart.traces
+        assert np.allclose([pair.curve.y, pair.curve.spread, single.curve.y], [[2], [2**0.5], [9]])
+        await user.press("g")
+        assert [trace.label for trace in user.app.screen.chart.traces] == ["a", "b", "c"]
+        await user.press("escape", "home", "space", "space", "m")
+        await user.sees("Comparing 2 runs", "pong")
+
+
+async def test_the_command_palette_runs_a_key_by_name(console, copy_run):
+    copy_run("run")
+    async with console() as user:
+        await user.press("ctrl+p")
+        await user.sees("Clone")
+        await user.type("lower threshold")
+        await user.sees("Try a lower threshold ([)")
+        await user.press("ctrl+u")
+        await user.type("help")
+        await user.until(lambda: "Show every key" in user.text and "threshold" not in user.text)
+        await user.press("enter")
+        await user.sees("Have the run save and stop")
+
+
+async def test_tabs_hints_and_the_key_bar_take_clicks(console, copy_run):
+    copy_run("run")
+    async with console() as user:
+        for target, text in (
+            ("Agent", "by steps"),
+            ("by steps", "by time"),
+            ("Samples", "both signs"),
+            ("both signs", "f positive"),
+            ("Clone", "Clone run"),
+            ("▸", "Preset quick"),
+            ("Cancel", "f positive"),
+        ):
+            await user.click(target)
+            await user.sees(text)

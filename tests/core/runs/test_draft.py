@@ -1,0 +1,78 @@
+import asyncio
+
+import psutil
+import pytest
+
+from deceiver.core.atari.config import atari_config
+from deceiver.core.errors import InputError, JobError
+from deceiver.core.mario.level_shelf import generate_arguments
+from deceiver.core.runs import usage
+from deceiver.core.runs.detached import command_line, document_of
+from deceiver.core.runs.draft import AtariDraft, Resumption, clone_of
+from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.store import create_run
+
+
+def test_a_command_holds_only_what_differs_from_the_preset():
+    draft = AtariDraft()
+    draft.values = {
+        "game": "Space-Invaders",
+        "preset": "quick",
+        "seed": "0",
+        "steps": "1e3",
+        "eval.episodes": "77",
+    }
+    draft.name = "mine"
+    assert command_line(draft.arguments()) == (
+        "deceiver run space_invaders --steps 1000 --set eval.episodes=77 --name mine"
+    )
+
+
+def test_a_clone_has_every_setting_and_no_taken_name():
+    config = atari_config({"game": "boxing", "preset": "paper", "synthetic.threshold": "auto", "seed": 3})
+    draft = clone_of(create_run("atari", config, seed=3, stem="run"))
+    assert draft.config() == config
+    draft.name = "run-1"
+    with pytest.raises(InputError, match="exists already"):
+        draft.arguments()
+
+
+def test_a_resumption_offers_what_may_change_and_never_names_a_run_like_an_option():
+    made = create_run("atari", atari_config(), seed=0, stem="run")
+    run = RunFolder(made.path.rename(made.path.with_name("--help")))
+    draft = Resumption(run)
+    draft.values = {"synthetic.weight": "0.75"}
+    assert "synthetic.threshold" in draft.settings
+    assert "steps" not in draft.settings
+    assert draft.arguments() == ["resume", str(run.path), "--set", "synthetic.weight=0.75"]
+
+
+@pytest.mark.parametrize(
+    "field", [{"gaps": "-1"}, {"seed": "²"}, {"width": "3"}, {"difficulty": "nan"}, {"gan": "x"}]
+)
+def test_a_wrong_request_for_a_level_is_refused(field):
+    with pytest.raises(InputError, match=next(iter(field.values()))):
+        generate_arguments(field)
+
+
+def test_a_command_gives_its_document_or_its_complaint(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "typer.py").write_text("raise SystemExit('a file in the working directory was imported')")
+    assert "pong" in asyncio.run(document_of(["games", "--json"]))
+    with pytest.raises(JobError, match="no run called 'x'"):
+        asyncio.run(document_of(["show", "x", "--json"]))
+
+
+def test_a_cancelled_command_leaves_no_process():
+    before = psutil.Process().children()
+    with pytest.raises(TimeoutError):
+        asyncio.run(asyncio.wait_for(document_of(["run", "pong", "--dry-run", "--json"]), 0.01))
+    assert psutil.Process().children() == before
+
+
+def test_gpus_are_summed_and_a_machine_may_have_none(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert usage.gpu_load() is None
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho '80, 1024, 4096'; echo '20, 0, 4096'\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    assert usage.gpu_load() == (50, 2**30, 2**33)
