@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pygame import Rect
 
-from deceiver.console.viewer.canvas import BLUE, MUTED, ORANGE, PANEL, TEXT, Canvas, Colour
+from deceiver.console.viewer.canvas import BACKGROUND, BLUE, MUTED, ORANGE, PANEL, TEXT, Canvas, Colour
 from deceiver.console.viewer.sample_labels import REWARD_COLOURS, REWARDS, standing
 from deceiver.console.viewer.widgets import GAP, Bar, bars, cut, panel, squares
 from deceiver.core.atari.config import CLIP_FRAMES
@@ -86,7 +86,13 @@ def _strip(canvas: Canvas, area: Rect, clip: Clips, frame: int, extra: NDArray[n
         canvas.picture(picture, square)
     canvas.box(frames[frame].inflate(6, 6), ORANGE, radius=3, border=2)
     canvas.picture(extra, last)
-    canvas.text(title, (last.centerx, last.bottom - 10), size=12, align="centre")
+    _caption(canvas, last, title)
+
+
+def _caption(canvas: Canvas, picture: Rect, words: str) -> None:
+    band = Rect(picture.left, picture.bottom - 16, picture.width, 16)
+    canvas.box(band, (*BACKGROUND, 200))
+    canvas.text(words, band.center, size=12, align="centre")
 
 
 def _imitations(canvas: Canvas, area: Rect, scene: "SamplesScene", index: int) -> None:
@@ -99,7 +105,7 @@ def _imitations(canvas: Canvas, area: Rect, scene: "SamplesScene", index: int) -
     inside = panel(canvas, area, title, f"{len(near):,} of {len(synthetic):,}")
     for number, square in zip(near, squares(inside, CLIP_FRAMES + 1), strict=False):
         canvas.picture(synthetic.clips[number, scene.frame], square)
-        canvas.text(f"#{number}", (square.centerx, square.bottom - 10), size=12, align="centre")
+        _caption(canvas, square, f"#{number}")
 
 
 def _facts(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, index: int) -> None:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _BINS = 40
 _CAPTION, _SPACING = 40, 8
+_WORDY_WIDTH = 108  # a narrower card tells kept from rejected by colour alone
 
 
 def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery) -> None:
@@ -106,7 +107,7 @@ def _card(canvas: Canvas, card: Rect, scene: "SamplesScene", gallery: Gallery, i
     canvas.text(name, (left, y), size=12, room=right - left)
     words, colour = standing(gallery, index, scene.threshold)
     if gallery.confidence is not None:
-        words = f"{gallery.confidence[index]:.2f} {words}"
+        words = f"{gallery.confidence[index]:.2f} {words if card.width >= _WORDY_WIDTH else ''}".strip()
     canvas.text(words, (left, y + 17), colour, size=12, room=right - left - used - 2)
 
 

@@ -93,7 +93,7 @@ class WatchScene(Scene):
         showing = self.showing
         names, explores = showing.emulator.action_names, showing.action != showing.greedy
         chosen = f"{'explores with' if explores else 'plays'} {names[showing.action]}"
-        inside = panel(canvas, area, "Q-values", f"bars run from the lowest to the highest · {chosen}")
+        inside = panel(canvas, area, "Q-values", f"{chosen} · bars span lowest to highest")
         shares = 0.03 + 0.97 * _spread(showing.values.tolist())
         rows = [
             Bar(
