@@ -2,7 +2,7 @@
 
 Three losses shape the generator. A critic tells its windows from real ones. An encoder makes it
 reconstruct real windows, as in a VAE-GAN; without that it collapses to an empty floor. And the counts of
-neighbouring pairs of symbols must match the corpus's, which keeps rare things such as pipes whole.
+neighbouring pairs of symbols must match the corpus's, which keeps rare things such as pipes from fading.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from deceiver.core.errors import InputError, JobError
 from deceiver.core.mario.engine.search import Memory, Outcome, Resolution, search
 from deceiver.core.mario.engine.terrain import cell_of
 from deceiver.core.mario.game import Game
-from deceiver.core.mario.level import Cell, Level
+from deceiver.core.mario.level import MIN_COLUMNS, MIN_ROWS, Cell, Level
 from deceiver.core.mario.state import ACTION_NAMES, Status
 from deceiver.core.mario.tiles import IS_SOLID
 
@@ -68,6 +69,7 @@ def solve(level: Level | Game, *, budget: int = DEFAULT_BUDGET, thorough: bool =
     """
     if not 1 <= budget <= MAX_BUDGET:
         raise InputError(f"A budget of {budget:,} states is not possible.", f"Give 1 to {MAX_BUDGET:,}.")
+    _load_engine()
     began = time.perf_counter()
     game = level if isinstance(level, Game) else Game(level)
     resolutions = np.zeros(game.level.columns, np.uint8)
@@ -94,6 +96,12 @@ def standing_cell(game: Game) -> Cell:
     if 0 <= row < len(footing) and column and footing[row, column - 1] and not footing[row, column]:
         column -= 1
     return Cell(row, column)
+
+
+@cache
+def _load_engine() -> None:
+    """Loading or compiling the engine is no part of the first level's `seconds`."""
+    _search(Game(Level(np.zeros((MIN_ROWS, MIN_COLUMNS), np.uint8))), np.zeros(MIN_COLUMNS, np.uint8), 1)
 
 
 def _search(game: Game, resolutions: NDArray[np.uint8], budget: int) -> tuple[Outcome, int, Actions, Game]:

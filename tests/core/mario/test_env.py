@@ -126,6 +126,14 @@ def test_the_vector_form_matches_gymnasium_s_over_single_games(sketch, mode):
     assert ended > 8
 
 
+def test_without_autoreset_a_mask_says_which_games_begin_again(sketch):
+    envs = MarioVectorEnv(2, sketch("X" * 10), hold_ticks=100, autoreset_mode=AutoresetMode.DISABLED)
+    envs.reset(seed=0)
+    assert envs.step([SPRINT, SPRINT])[2].all()
+    envs.reset(options={"reset_mask": np.array([False, True])})
+    assert envs.step([JUMP, JUMP])[2].tolist() == [True, False]
+
+
 def test_levels_of_any_size_can_be_swapped_in(sketch):
     envs = MarioVectorEnv(2, sketch("X" * 10), hold_ticks=100, autoreset_mode="SameStep")
     envs.reset(seed=0)
