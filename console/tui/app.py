@@ -21,7 +21,7 @@ from deceiver.console.tui.dialogs import Help
 from deceiver.console.tui.notices import reporting_errors, tell
 from deceiver.console.tui.runs_screen import RunsScreen
 from deceiver.console.tui.text import printable
-from deceiver.console.tui.theme import DARK, LIGHT
+from deceiver.console.tui.theme import DARK, LIGHT, WIDE_COLUMNS
 from deceiver.console.tui.top_bar import TopBar
 from deceiver.console.tui.workspace import Launch, LiveScreen, Workspace
 from deceiver.core.errors import InputError
@@ -49,7 +49,7 @@ class Console(App[None]):
     TITLE = "Deceiver"
     CSS_PATH = "console.tcss"
     COMMANDS = App.COMMANDS | {RunFinder}
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE_COLUMNS, "-wide")]  # noqa: RUF012
 
     def __init__(self, theme: str = "dark", select: str | None = None) -> None:
         super().__init__()
@@ -147,6 +147,13 @@ class Console(App[None]):
             self.launched.append(command)
             self._without_run.add(command)
             tell(self, command_line(request.arguments), title=request.announcement)
+
+    def get_screen(self, screen: Any, screen_class: Any = None) -> Any:
+        """Textual gives a screen its width's class only after a first layout, which is then done twice."""
+        found = super().get_screen(screen, screen_class)
+        if not found.is_running and not found.is_modal:
+            found.add_class("-wide" if self.size.width >= WIDE_COLUMNS else "-narrow", update=False)
+        return found
 
     def action_help(self) -> None:
         self.push_screen(Help(keys.SECTIONS))

@@ -49,7 +49,7 @@ class Chart(Drawing, can_focus=True):
         rule: float | None = None,
         waiting: str = "Nothing yet",
     ) -> None:
-        """The legend gives the values under the mouse, or else at `rule`, or else the last ones."""
+        """The legend gives the values under the mouse, or else the last ones, unless there is a `rule`."""
         self.traces = [trace for trace in traces if len(trace.curve.x)]
         self._spell_x = clock if lens and lens.axis == "time" else short
         self._logarithmic, self._rule, self._waiting = bool(lens and lens.logarithmic), rule, waiting
@@ -61,12 +61,13 @@ class Chart(Drawing, can_focus=True):
         return self._rule if self._pointed_at is None else self._pointed_at
 
     def _update(self) -> None:
-        at, entries = self._marked, []
+        at, entries = self._pointed_at, []
         for label, colour, curve, _ in self.traces[:_MOST_IN_LEGEND]:
             value = curve.y[-1 if at is None else np.abs(curve.x - at).argmin()]
+            figure = "" if at is None and self._rule is not None else short(value)
             entries.append(
                 Content.assemble(
-                    ("━ ", self.palette.colour(colour).hex), printable(f"{label} {short(value)}".strip())
+                    ("━ ", self.palette.colour(colour).hex), printable(f"{label} {figure}".strip())
                 )
             )
         place = "" if self._pointed_at is None else f" at {self._spell_x(self._pointed_at, 3)}"

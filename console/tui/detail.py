@@ -9,7 +9,7 @@ from textual.strip import Strip
 from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.panes.pane import Pane
 from deceiver.console.tui.text import Span, clickable, justified, line
-from deceiver.console.tui.theme import Palette
+from deceiver.console.tui.theme import WIDE_COLUMNS, Palette
 from deceiver.console.tui.workspace import Workspace
 from deceiver.console.units import size
 from deceiver.core.runs.listing import Entry
@@ -85,7 +85,7 @@ class Detail(Vertical):
         if self._entry is None:
             return []
         spans: list[Span] = []
-        pad = " " * (width >= 110)
+        pad = " " * (width >= WIDE_COLUMNS)
         for index, tab in enumerate(self.tabs):
             action, is_open = f"screen.open_tab({index})", index == self.index
             back = palette.cursor + palette.bold if is_open else palette.muted

@@ -1,12 +1,13 @@
 """Labelled fields, one line high."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import events
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Grid
+from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
 from textual.suggester import SuggestFromList
@@ -63,14 +64,26 @@ class Choice(Drawing, can_focus=True):
             self.action_step(step)
 
 
-def field_grid(fields: Mapping[str, Widget], *, id: str) -> Grid:
-    """Each field after its label. The style sheet says how many go on a line."""
+class FieldGrid(Drawing):
+    """Draws each label left of its field: a widget for each would slow the opening of a form."""
 
-    def label(text: str) -> Drawing:
-        return Drawing(lambda palette, width: [line((text.rjust(width), palette.muted))])
+    def __init__(self, fields: Mapping[str, Widget], *, id: str) -> None:
+        super().__init__(id=id)
+        self._fields = fields
 
-    def cells() -> Iterator[Widget]:
-        for text, field in fields.items():
-            yield from (label(text), field)
+    def compose(self) -> ComposeResult:
+        yield from self._fields.values()
 
-    return Grid(*cells(), id=id, classes="fields")
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return -(-len(self._fields) // self.styles.grid_size_columns)
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def draw(self, palette: Palette, width: int) -> list[Strip]:
+        rows = [""] * self.size.height
+        for label, field in self._fields.items():
+            x, y = field.virtual_region.offset
+            if y < len(rows):
+                rows[y] += f"{label} ".rjust(x - len(rows[y]))
+        return [line((row, palette.muted)) for row in rows]

@@ -15,7 +15,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from deceiver.console.tui.drawing import Drawing
-from deceiver.console.tui.fields import Choice, field_grid, text_field
+from deceiver.console.tui.fields import Choice, FieldGrid, text_field
 from deceiver.console.tui.notices import tell
 from deceiver.console.tui.setting_columns import SettingRow, settings_table
 from deceiver.console.tui.table import Table
@@ -73,8 +73,8 @@ class RunForm(ModalScreen[None]):
             dialog.border_title = Content(printable(self._title))
             if self.draft.named:
                 main = {key.rpartition(".")[2].capitalize(): field for key, field in self._fields.items()}
-                yield field_grid(main | {"Name": self._name_field}, id="main")
-            yield field_grid({"Setting": self._find, "Value": self._value}, id="setting")
+                yield FieldGrid(main | {"Name": self._name_field}, id="main")
+            yield FieldGrid({"Setting": self._find, "Value": self._value}, id="setting")
             yield self.table
             yield self._about
             yield self._verdict

@@ -75,10 +75,10 @@ COMPARISON = [
 ]
 LEVELS = [
     _key("g", "generate", "Generate", "Generate a level as the fields ask", show=True),
-    _key("e", "edit", "Edit request", "Go to the fields", show=True),
+    _key("e", "edit", "Edit", "Go to the fields", show=True),
     _key("p", "play", "Play", "Play the level in a window", show=True),
     _key("s", "solve", "Solve", "Have the solver look for a way through", show=True),
-    _key("n", "train", "Train a GAN", "Train a level GAN", show=True),
+    _key("n", "train", "New GAN", "Train a level GAN", show=True),
     _key("right,l", "scroll(1)", "Scroll right", "Further along the level", shown_as="→"),
     _key("left,h", "scroll(-1)", "Scroll left", "Back along the level", shown_as="←"),
 ]

@@ -12,7 +12,7 @@ from textual.widgets import Input
 from deceiver.console.cli.mario import verdict
 from deceiver.console.tui import keys
 from deceiver.console.tui.drawing import Drawing
-from deceiver.console.tui.fields import field_grid, text_field
+from deceiver.console.tui.fields import FieldGrid, text_field
 from deceiver.console.tui.key_bar import KeyBar
 from deceiver.console.tui.level_art import large, small
 from deceiver.console.tui.notices import reporting_errors, tell
@@ -67,7 +67,7 @@ class LevelsScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield TopBar("Mario levels")
         labels = {"GAN run" if name == "gan" else name.capitalize(): f for name, f in self._fields.items()}
-        yield field_grid(labels, id="request")
+        yield FieldGrid(labels, id="request")
         yield self._status
         yield self.table
         yield self._preview

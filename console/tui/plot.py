@@ -41,7 +41,9 @@ class Scale(NamedTuple):
     @classmethod
     def around(cls, arrays: Sequence[Floats]) -> "Scale":
         low, high = min(float(a.min()) for a in arrays), max(float(a.max()) for a in arrays)
-        pad = 0.0 if high - low > 1e-9 * max(abs(high), 1e-30) else abs(high) / 10 or 1.0
+        pad = (
+            0.0 if high - low > 1e-9 * max(abs(high), 1e-30) else abs(high) / 10 if abs(high) > 1e-30 else 1.0
+        )
         return cls(low - pad, high + pad)
 
     def cells(self, values: Floats | float, count: int) -> NDArray[np.int64]:
@@ -54,7 +56,11 @@ class Scale(NamedTuple):
         steps = [*(_CLOCK_STEPS if clock else ()), *(factor * decade for factor in (1, 2, 5, 10))]
         step = next(step for step in steps if step >= least)
         first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
-        return [index * step for index in range(first, last + 1)] if last > first else [self.low, self.high]
+        return (
+            [index * step for index in range(first, last + 1)]
+            if last > first
+            else self.ticks(most + 1, clock=clock)
+        )
 
 
 def x_scale(traces: Sequence[Trace]) -> Scale:
@@ -73,9 +79,8 @@ def clock(seconds: float, figures: int = 3) -> str:
 
 def _logarithm(curve: Curve) -> Curve:
     x, y = curve.x[curve.y > 0], curve.y[curve.y > 0]
-    return Curve(
-        x, np.log10(y), None if curve.spread is None else curve.spread[curve.y > 0] / y / math.log(10)
-    )
+    spread = None if curve.spread is None else np.minimum(curve.spread[curve.y > 0], y) / y / math.log(10)
+    return Curve(x, np.log10(y), spread)
 
 
 def _polyline(x: NDArray[np.int64], y: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

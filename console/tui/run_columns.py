@@ -46,7 +46,8 @@ def _progress(width: int) -> Callable[[Entry, Palette], list[Span]]:
 
 
 def _speed(entry: Entry) -> str:
-    return f"{short(entry.state.speed)}/s" if entry.state and entry.state.speed else ""
+    speed = entry.state.speed if entry.state else None
+    return "" if not speed else f"{short(speed)}/s" if speed >= 1 else f"{short(60 * speed, 2)}/min"
 
 
 def _left(entry: Entry) -> str:

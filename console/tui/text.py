@@ -67,6 +67,12 @@ def beside(blocks: Sequence[Sequence[Strip]], widths: Sequence[int], gap: int = 
     ]
 
 
+def tiled(blocks: Sequence[Sequence[Strip]], width: int, across: int, gap: int = 1) -> list[Strip]:
+    """Blocks of one `width`, in rows of `across`."""
+    rows = (blocks[start : start + across] for start in range(0, len(blocks), across))
+    return [strip for row in rows for strip in beside(row, [width] * len(row), gap)]
+
+
 def aligned(rows: Iterable[Sequence[Span]], left: int = 1) -> list[Strip]:
     """A small table whose first `left` columns align left, and the others right."""
     cells = [[line(span) for span in row] for row in rows]

@@ -8,6 +8,8 @@ from textual.app import App
 from textual.color import Color
 from textual.theme import Theme
 
+WIDE_COLUMNS = 110  # from which a screen has the class -wide, and below which -narrow
+
 DARK = Theme(
     name="dark",
     primary="#a78bfa",

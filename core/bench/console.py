@@ -58,6 +58,8 @@ _KEYS = (
     ("?", "1 Overview"),
     ("m", "Settings that differ"),
     ("\x1b[27u", "1 Overview"),
+    ("L", "(bundled)"),
+    ("\x1b[27u", "1 Overview"),
     ("n", "Copy the command"),
     ("\x1b[27u", "1 Overview"),
 )

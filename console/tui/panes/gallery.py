@@ -12,7 +12,7 @@ from textual.strip import Strip
 
 from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.pixels import motion, picture, still
-from deceiver.console.tui.text import bar, beside, fitted, justified, line
+from deceiver.console.tui.text import bar, beside, fitted, justified, line, tiled
 from deceiver.console.tui.theme import Palette
 from deceiver.core.atari.outputs import Integers
 from deceiver.core.runs.inspection import Inspection, Sample
@@ -56,7 +56,9 @@ class Gallery(Drawing, can_focus=True):
         """The rows of a picture, and the cards across and down."""
         width, height = self.size
         rows = max(2, min(SIZES[self.size_index], height - _CAPTION_ROWS))
-        return rows, max(1, (width + 1) // (2 * rows + 1)), max(1, height // (rows + _CAPTION_ROWS))
+        across = max(1, round((width + 1) / (2 * rows + 1)))
+        rows = max(2, min(rows, ((width + 1) // across - 1) // 2))
+        return rows, across, max(1, height // (rows + _CAPTION_ROWS))
 
     def action_move(self, right: int, down: int) -> None:
         self.cursor = max(0, min(self.cursor + right + down * self._grid()[1], len(self.indices) - 1))
@@ -99,11 +101,10 @@ class Gallery(Drawing, can_focus=True):
         for place in range(self._top * across, min(len(self.indices), (self._top + down) * across)):
             sample = self.inspection.sample(int(self.indices[place]))
             key = sample.number, rows, bool(sample.confidence >= self.threshold)
-            dimming = np.float32(1.0 if key[2] else 0.45)
+            dimming = np.float32(1.0 if key[2] else 0.55)
             self._pictures[key] = drawn.get(key) or picture(motion(sample.clip) * dimming, 2 * rows, rows)
             cards.append(self._pictures[key] + self._caption(sample, place, palette, 2 * rows))
-        bands = (cards[start : start + across] for start in range(0, len(cards), across))
-        return [strip for band in bands for strip in beside(band, [2 * rows] * len(band), gap=1)]
+        return tiled(cards, 2 * rows, across)
 
     def _caption(self, sample: Sample, place: int, palette: Palette, width: int) -> list[Strip]:
         assert self.inspection

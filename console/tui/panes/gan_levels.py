@@ -10,7 +10,7 @@ from textual.widget import Widget
 from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.level_art import small
 from deceiver.console.tui.panes.pane import NothingToShow, Pane
-from deceiver.console.tui.text import beside, hint, line
+from deceiver.console.tui.text import hint, line, tiled
 from deceiver.console.tui.theme import Palette
 from deceiver.core.mario.gan_run import SAMPLES_FOLDER, sample_levels
 from deceiver.core.mario.level import Level
@@ -24,8 +24,7 @@ def _levels(levels: list[Level], palette: Palette, width: int) -> list[Strip]:
     across = max(1, width // _LEAST_COLUMNS)
     room = (width - 2 * (across - 1)) // across
     pictures = [[*small(level.tiles[:, :room]), line()] for level in levels]
-    rows = (pictures[start : start + across] for start in range(0, len(pictures), across))
-    return [strip for row in rows for strip in beside(row, [room] * len(row))]
+    return tiled(pictures, room, across, gap=2)
 
 
 def _keys(palette: Palette, width: int) -> list[Strip]:

@@ -14,6 +14,7 @@ from deceiver.core.runs.inspection import preview_path
 from deceiver.core.runs.listing import Entry, stamp
 
 _MODELS = ("shared", "positive", "negative")
+_LEAST_HEIGHT = 10
 
 
 class Generators(Pane):
@@ -22,7 +23,8 @@ class Generators(Pane):
         self._models = {model: (Chart(), Previews()) for model in _MODELS}
         self._rows = {model: Horizontal(*pair, classes="model") for model, pair in self._models.items()}
         self._hints = Drawing(lambda palette, width: [self.workspace.lens.hints(palette)], classes="hints")
-        return VerticalScroll(Horizontal(*self._first.values()), *self._rows.values()), self._hints
+        self._first_row = Horizontal(*self._first.values())
+        return VerticalScroll(self._first_row, *self._rows.values()), self._hints
 
     def depends_on(self, entry: Entry) -> Hashable:
         series, reader = self.series(entry), self.workspace.histories.of(entry)
@@ -49,3 +51,9 @@ class Generators(Pane):
             figure.show(chart, series, lens)
             previews.show(entry, model)
         self._hints.redraw()
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        rows = [self._first_row, *(row for row in self._rows.values() if row.display)]
+        for row in rows:
+            row.styles.height = self.row_height(len(rows), _LEAST_HEIGHT)

@@ -25,9 +25,10 @@ class Pane(Vertical):
         self.workspace = workspace
         self.entry: Entry | None = None
         self._shown: Hashable = None
-        self._notice, self._body = Drawing(classes="notice"), Vertical(classes="body")
+        self._notice, self._body = Drawing(classes="notice"), Vertical(*self.parts())
 
     def parts(self) -> Iterable[Widget]:
+        """Called as the pane is made: its keys may be pressed before it is on the screen."""
         raise NotImplementedError
 
     def show(self, entry: Entry) -> None:
@@ -47,19 +48,18 @@ class Pane(Vertical):
 
     def compose(self) -> ComposeResult:
         yield self._notice
-        with self._body:
-            yield from self.parts()
+        yield self._body
 
     def on_mount(self) -> None:
         self.update()
 
     def follow(self, entry: Entry) -> None:
         self.entry = entry
-        if self._body.is_mounted and (self.depends_on(entry), palette_of(self.app)) != self._shown:
+        if (self.depends_on(entry), palette_of(self.app)) != self._shown:
             self.update()
 
     def update(self) -> None:
-        if self.entry is None:
+        if self.entry is None or not self._body.is_mounted:
             return
         self._shown = self.depends_on(self.entry), palette_of(self.app)
         try:
@@ -70,6 +70,11 @@ class Pane(Vertical):
             self._notice.display, self._body.display = True, False
         else:
             self._notice.display, self._body.display = False, True
+
+    def row_height(self, rows: int, least: int) -> int:
+        """As many whole rows as fit share the room between the tabs and the hints, and the rest scroll."""
+        room = self.query_ancestor("Detail", Widget).size.height - 2
+        return max(least, room // max(1, min(rows, room // least)))
 
     def take_focus(self) -> None:
         inside = [widget for widget in self.screen.focus_chain if self in widget.ancestors]

@@ -6,7 +6,7 @@ from textual.strip import Strip
 
 from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.pixels import motion, picture
-from deceiver.console.tui.text import beside, paragraph
+from deceiver.console.tui.text import line, paragraph, tiled
 from deceiver.console.tui.theme import Palette
 from deceiver.core.atari.outputs import Clips
 from deceiver.core.errors import DeceiverError
@@ -36,7 +36,6 @@ class Previews(Drawing):
         if self._clips is None:
             return paragraph(self._notice, palette.muted, width)
         rows = max(1, min(self.size.height, (width - 1) // 4))
-        clips = self._clips[: (width + 1) // (2 * rows + 1)]
-        return beside(
-            [picture(motion(clip), 2 * rows, rows) for clip in clips], [2 * rows] * len(clips), gap=1
-        )
+        across, down = max(1, (width + 1) // (2 * rows + 1)), (self.size.height + 1) // (rows + 1)
+        pictures = [[*picture(motion(clip), 2 * rows, rows), line()] for clip in self._clips[: across * down]]
+        return tiled(pictures, 2 * rows, across)

@@ -94,8 +94,8 @@ def _effect(inspection: Inspection, threshold: float, palette: Palette, width: i
 
 class ThresholdPane(Pane):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
         self.slider = Slider()
+        super().__init__(workspace)
         self._inspection: Inspection | None = None
 
     def depends_on(self, entry: Entry) -> Hashable:

@@ -40,10 +40,8 @@ class Training(Pane):
         self.on_resize()
 
     def on_resize(self) -> None:
-        width, height = self.parent.size if isinstance(self.parent, Widget) else self.size
+        width = self.app.size.width
         columns = 3 if width >= 3 * _GOOD_WIDTH else 2 if width >= 2 * _LEAST_WIDTH else 1
-        rows = max(1, -(-sum(chart.display for chart in self._charts) // columns))
-        room = height - 2  # less the tabs and the hints
-        in_sight = max(1, min(rows, room // _LEAST_HEIGHT))
+        rows = -(-sum(chart.display for chart in self._charts) // columns)
         self._grid.styles.grid_size_columns = columns
-        self._grid.styles.grid_rows = str(max(_LEAST_HEIGHT, room // in_sight))
+        self._grid.styles.grid_rows = str(self.row_height(rows, _LEAST_HEIGHT))

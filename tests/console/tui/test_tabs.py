@@ -166,3 +166,12 @@ async def test_tabs_hints_and_the_key_bar_take_clicks(console, copy_run):
         ):
             await user.click(target)
             await user.sees(text)
+
+
+async def test_keys_typed_before_a_tab_is_drawn_take_effect(console, copy_run):
+    copy_run("run")
+    async with console() as user:
+        user.app.runs.action_open_tab(3)
+        for action in ("next_sign", "next_order", "next_size", "look_closer"):
+            await user.app.runs.action_pane(action)
+        await user.sees("f positive", "b most confident")
