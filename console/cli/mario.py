@@ -78,6 +78,12 @@ def generate(
         print_json(records)
     else:
         _print_generated(records, request.asked)
+    if bare := sum(record["bare"] for record in records):
+        say(
+            f"Note: {bare:,} of {count:,} levels have few gaps, enemies and pipes. "
+            "Train the GAN for longer, or on levels that have more.",
+            "yellow",
+        )
     if missed := [record for record in records if record["missed"]]:
         names = ", ".join(dict.fromkeys(name for record in missed for name in record["missed"]))
         raise JobError(

@@ -25,6 +25,7 @@ def record_of(generated: Generated) -> dict[str, Any]:
         "request": asdict(generated.request),
         "got": generated.got,
         "missed": generated.misses,
+        "bare": generated.is_bare,
         "repaired_tiles": generated.repaired_tiles,
         "version": version("deceiver"),
     }

@@ -52,6 +52,12 @@ class Generated:
         """The parts of the request that this level, the nearest found, does not meet."""
         return self.request.misses(self.got)
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether it has under half of the usual things that were left open, as from an untrained GAN."""
+        usual, got = self.request.preferences(), self.got
+        return not self.request.asked and sum(got[name] for name in usual) < sum(usual.values()) / 2 - 2
+
 
 def generate(
     seed: int,

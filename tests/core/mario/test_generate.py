@@ -100,6 +100,12 @@ def test_difficulty_by_name():
         parse_difficulty("brutal")
 
 
+def test_a_gan_that_makes_only_a_floor_is_noticed():
+    gan = relabelled({tile: Tile.EMPTY for tile in Tile if tile != Tile.GROUND})
+    assert generate(0, Request(100), gan, budget=16).is_bare
+    assert not generate(0, Request(100)).is_bare
+
+
 @pytest.mark.parametrize("only", [Tile.EMPTY, Tile.GROUND])
 def test_a_gan_that_makes_nothing_playable_hands_out_nothing(only):
     with pytest.raises(JobError, match="no playable level"):
