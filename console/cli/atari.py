@@ -150,7 +150,7 @@ def evaluate(
 
 @app.command(epilog="Examples:\n\ndeceiver settings\n\ndeceiver settings agent --preset paper")
 def settings(
-    prefix: Annotated[str, typer.Argument(metavar="[PREFIX]", help="Only the keys that start so.")] = "",
+    prefix: Annotated[str, typer.Argument(metavar="PREFIX", help="Only the keys that start so.")] = "",
     preset: Preset = None,
     as_json: JsonFlag = False,
 ) -> None:

@@ -27,7 +27,7 @@ def bench(
     part: Annotated[
         str | None,
         typer.Argument(
-            metavar="[PART]",
+            metavar="PART",
             help=f"One of {', '.join(PARTS)}. Left out, all.",
             autocompletion=lambda: list(PARTS),
         ),

@@ -22,7 +22,7 @@ def complete_setting(incomplete: str) -> list[str]:
 RunName = Annotated[
     str | None,
     typer.Argument(
-        metavar="[RUN]",
+        metavar="RUN",
         help="A run's name or path. Left out, the newest that fits.",
         autocompletion=complete_run,
         show_default=False,

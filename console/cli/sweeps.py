@@ -140,7 +140,7 @@ def report(
     names: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[RUN|SWEEP]...",
+            metavar="RUN|SWEEP",
             help="Left out, every run.",
             autocompletion=lambda incomplete: _sweep_names() + complete_run(incomplete),
         ),

@@ -35,8 +35,8 @@ def start():
 
     yield started
     for process in processes:
-        process.kill()
-        process.communicate()
+        with process:
+            process.kill()
 
 
 def wait_for(condition, process):
