@@ -14,8 +14,8 @@ from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.pixels import motion, picture, still
 from deceiver.console.tui.text import bar, beside, fitted, justified, line, tiled
 from deceiver.console.tui.theme import Palette
+from deceiver.core.atari.inspection import Inspection, Sample
 from deceiver.core.atari.outputs import Integers
-from deceiver.core.runs.inspection import Inspection, Sample
 
 SIZES = (10, 14, 21, 7)  # rows of a card's picture
 _CAPTION_ROWS = 2

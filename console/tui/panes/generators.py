@@ -10,7 +10,7 @@ from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.panes.metrics import ACCURACY, COLLECTION, PREDICTOR_LOSS, diffusion_loss
 from deceiver.console.tui.panes.pane import NothingToShow, Pane
 from deceiver.console.tui.panes.previews import Previews
-from deceiver.core.runs.inspection import preview_path
+from deceiver.core.atari.inspection import preview_path
 from deceiver.core.runs.listing import Entry, stamp
 
 _MODELS = ("shared", "positive", "negative")

@@ -8,9 +8,9 @@ from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.pixels import motion, picture
 from deceiver.console.tui.text import line, paragraph, tiled
 from deceiver.console.tui.theme import Palette
+from deceiver.core.atari.inspection import preview_path, read_preview
 from deceiver.core.atari.outputs import Clips
 from deceiver.core.errors import DeceiverError
-from deceiver.core.runs.inspection import preview_path, read_preview
 from deceiver.core.runs.listing import Entry, Stamp, stamp
 
 

@@ -17,7 +17,7 @@ from deceiver.console.tui.plot import Trace
 from deceiver.console.tui.text import Span, aligned, line, paragraph
 from deceiver.console.tui.theme import Palette
 from deceiver.console.units import number
-from deceiver.core.runs.inspection import Inspection
+from deceiver.core.atari.inspection import Inspection
 from deceiver.core.runs.listing import Entry
 
 _ARROWS = {"UPRIGHT": "↗", "UPLEFT": "↖", "DOWNRIGHT": "↘", "DOWNLEFT": "↙"}

@@ -14,7 +14,7 @@ from deceiver.console.tui.text import Span, hint, line
 from deceiver.console.tui.theme import Palette
 from deceiver.console.tui.workspace import Workspace
 from deceiver.console.units import number
-from deceiver.core.runs.inspection import Inspection, inspected_files
+from deceiver.core.atari.inspection import Inspection, inspected_files
 from deceiver.core.runs.listing import Entry
 
 _LABEL = 19  # cells before the slider

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deceiver.core.atari.config import SIGNS
-from deceiver.core.atari.outputs import REPORT, Clips, HeldOut, Integers, Outputs, Tradeoff
+from deceiver.core.atari.gallery import Gallery, Selection
+from deceiver.core.atari.gallery import Order as SortKey
+from deceiver.core.atari.outputs import Clips, HeldOut, Integers, Outputs, Tradeoff
 from deceiver.core.errors import JobError
 from deceiver.core.runs.curves import Curve
 from deceiver.core.runs.folder import RunFolder
@@ -29,7 +31,7 @@ class Sample(NamedTuple):
 def inspected_files(run: RunFolder) -> tuple[Stamp, ...]:
     """Changes whenever an `Inspection` of `run` would."""
     outputs = Outputs(run)
-    files = (outputs.path("held-out"), outputs.path("labels"), outputs.clips_path, run.path / REPORT)
+    files = (outputs.path("held-out"), outputs.path("labels"), outputs.clips_path, outputs.report_path)
     return tuple(map(stamp, (*files, run.config_path)))
 
 
@@ -112,11 +114,9 @@ class Inspection:
         """Indices of the samples of one sign, or of both for 0."""
         if not self.samples:
             return np.empty(0, np.int64)
-        indices = np.flatnonzero((self.samples.signs == sign) | (sign == 0))
-        if order == "as generated":
-            return indices
-        rising = indices[np.argsort(self.confidence[indices], kind="stable")]
-        return rising if order == "least confident" else rising[::-1]
+        by: SortKey = "number" if order == "as generated" else "confidence"
+        selection = Selection(sign or None, order=by, reverse=order == "least confident")
+        return selection.indices(Gallery.of(self.samples), threshold=0.0)
 
     def confusion(self, threshold: float) -> Integers:
         """Counts by (true action, label), of the held-out steps that `threshold` keeps."""
