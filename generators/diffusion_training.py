@@ -8,6 +8,7 @@ import torch
 
 from deceiver.generators.diffusion import Clips, Diffusion
 from deceiver.generators.muon import Muon
+from deceiver.generators.settings import PAPER_CLIPS_AT_ONCE
 
 
 class DiffusionTraining:
@@ -45,13 +46,22 @@ class DiffusionTraining:
             return self.settings.learning_rate
         return self.settings.learning_rate * min(1, (self.done + 1) / 20, 2 * (1 - self.done / self.total))
 
+    def _backward(self, batch: Clips) -> float:
+        device, total = self.model.background.device.type, 0.0
+        size = PAPER_CLIPS_AT_ONCE if device == "cpu" and not self.model.compact else len(batch)
+        self.model.zero_grad()
+        for start in range(0, len(batch), size):
+            part = batch[start : start + size]
+            with torch.autocast(device, torch.bfloat16, enabled=self.bfloat16):
+                loss = self.model.loss(part, self.generator) * (len(part) / len(batch))
+            loss.backward()
+            total += loss.item()
+        return total
+
     def run(self) -> Iterator[dict[str, float]]:
         weights, averages = list(self.model.parameters()), list(self.averaged.parameters())
         while self.done < self.total:
-            with torch.autocast(self.model.background.device.type, torch.bfloat16, enabled=self.bfloat16):
-                loss = self.model.loss(self._next_batch(), self.generator)
-            self.model.zero_grad()
-            loss.backward()
+            loss = self._backward(self._next_batch())
             for optimizer in self.optimizers:
                 optimizer.param_groups[0]["lr"] = self._learning_rate()
                 optimizer.step()
@@ -62,7 +72,7 @@ class DiffusionTraining:
                 torch._foreach_lerp_(averages, weights, 1 - decay)
             if self.done == self.total:
                 self.averaged.calibrate(self.clips)
-            yield {"loss": loss.item()}
+            yield {"loss": loss}
 
     def state(self) -> dict[str, Any]:
         return {

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 NOISE_LEVELS = 1000
+# The paper's U-Net holds 250 MB for each clip, so on a CPU a batch's gradient is summed in parts.
+PAPER_CLIPS_AT_ONCE = 4
 
 
 class DiffusionSettings(Struct, frozen=True, forbid_unknown_fields=True):

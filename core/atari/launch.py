@@ -10,6 +10,7 @@ from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.state import Stage
 from deceiver.core.runs.store import check_new_name, create_run, runs_root
+from deceiver.generators.settings import PAPER_CLIPS_AT_ONCE
 
 _FRAME = math.prod(FRAME_SHAPE)
 _CLIP = CLIP_FRAMES * _FRAME
@@ -19,8 +20,8 @@ _MB = 10**6
 # sample in its batch.
 _LIBRARIES = 700 * _MB
 _AGENT_SAMPLE = {"compact": 0.6 * _MB, "paper": 1.0 * _MB}
-_PREDICTOR_SAMPLE = {"compact": 0.6 * _MB, "paper": 30 * _MB}
-_DIFFUSION_SAMPLE_PER_CHANNEL = {"compact": 0.15 * _MB, "paper": 2.6 * _MB}
+_PREDICTOR_SAMPLE = {"compact": 0.6 * _MB, "paper": 35 * _MB}
+_DIFFUSION_SAMPLE_PER_CHANNEL = {"compact": 0.15 * _MB, "paper": 4 * _MB}
 
 
 class Needs(NamedTuple):
@@ -37,17 +38,19 @@ def needs_of(config: AtariConfig) -> Needs:
     real = 2 * min(config.collect.wanted, config.collect_budget) * _CLIP
     random = config.collect.source == "random"
     collected = config.predictor.samples * _FRAME if random else min(replay, config.collect_budget * _FRAME)
-    generating = samples = 0.0
+    # Each stage's own, beside the real clips. A learner's replay stays while the generators train.
+    peaks, samples = [collected + 2 * real, replay + network], 0
     if config.method == "deceiver":
         predictor, diffusion = config.predictor, config.diffusion
         samples = config.synthetic.count * _CLIP
-        generating = max(
-            predictor.batch_size * _PREDICTOR_SAMPLE[predictor.network],
-            diffusion.batch_size * diffusion.width * _DIFFUSION_SAMPLE_PER_CHANNEL[diffusion.network],
-        )
-    memory = _LIBRARIES + max(
-        collected + max(4 * real, 2 * real + generating), replay + 2 * real + samples + network
-    )
+        clips = min(diffusion.batch_size, PAPER_CLIPS_AT_ONCE if diffusion.network == "paper" else math.inf)
+        denoiser = clips * diffusion.width * _DIFFUSION_SAMPLE_PER_CHANNEL[diffusion.network]
+        peaks += [
+            collected + predictor.batch_size * _PREDICTOR_SAMPLE[predictor.network],
+            (0 if random else collected) + denoiser,
+            replay + network + samples,
+        ]
+    memory = _LIBRARIES + 2 * real + max(peaks)
     weights = 400 * _MB if config.diffusion.network == "paper" else 0
     disk = max(replay, collected) + _checkpoint_overlap(config) + 2 * real + samples + weights
     return Needs(int(memory), int(disk + 100 * _MB))

@@ -76,6 +76,14 @@ def test_with_a_perfect_denoiser_the_loss_is_nil_and_both_samplers_find_the_data
     assert model.loss(np.full((4, 5, 84, 84), 200, np.uint8), torch.Generator().manual_seed(0)) < 1e-6
 
 
+def test_a_batch_summed_in_parts_has_the_gradient_of_its_mean_loss():
+    model, weight = diffusion(network="paper", batch_size=6), torch.tensor(1.0, requires_grad=True)
+    model.loss = lambda clips, generator: weight * clips.mean()
+    clips = np.arange(6.0)
+    assert DiffusionTraining(model, clips, 1, seed=0, bfloat16=False)._backward(clips) == pytest.approx(2.5)
+    assert weight.grad == pytest.approx(2.5)
+
+
 def test_averaged_weights_trail_the_trained_ones():
     model = diffusion(batch_size=2, ema_decay=0.05)
     before = model.denoiser.detail_in.weight.detach().clone()
