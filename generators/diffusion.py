@@ -43,7 +43,6 @@ class Diffusion(nn.Module):
             beta_schedule="linear",
             prediction_type="sample" if self.compact else "epsilon",
             clip_sample=not self.compact,
-            timestep_spacing="trailing",
         )
 
     def encode(self, clips: Clips) -> Tensor:
@@ -52,6 +51,8 @@ class Diffusion(nn.Module):
         return x.contiguous(memory_format=torch.channels_last)
 
     def decode(self, x: Tensor) -> Clips:
+        if not x.isfinite().all():
+            raise FloatingPointError("a diffusion model drew values that are not numbers")
         x = functional.pixel_shuffle(x.contiguous(), PATCH) if self.compact else x.contiguous()
         return (x * self.scale + self.background).round_().clamp_(0, 255).byte().cpu().numpy()
 
@@ -72,7 +73,10 @@ class Diffusion(nn.Module):
     def denoise(self, count: int, steps: int, generator: torch.Generator) -> Iterator[Tensor]:
         """The clips after each of `steps` steps from pure noise. With 1,000 this is ancestral sampling."""
         schedule = self._noise_schedule()
-        schedule.set_timesteps(steps)
+        # diffusers spaces levels in floats, which gives an extra, negative one for some numbers of steps.
+        schedule.set_timesteps(
+            timesteps=[round(NOISE_LEVELS * left / steps) - 1 for left in range(steps, 0, -1)]
+        )
         x = _noise_like(self.encode(np.zeros((count, *self.shape), np.uint8)), generator)
         for level in schedule.timesteps:
             x = x.contiguous(memory_format=torch.channels_last)

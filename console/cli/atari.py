@@ -142,7 +142,7 @@ def evaluate(
     raw = [episode.score for episode in played]
     terminal().print(
         f"{folder.name} scores {number(scores['score'])} ({number(scores['score_clipped'])} clipped) "
-        f"over {len(played)} games, from {min(raw):,.0f} to {max(raw):,.0f}."
+        f"over {len(played)} game{'s' * (len(played) > 1)}, from {min(raw):,.0f} to {max(raw):,.0f}."
     )
     if cut := sum(episode.truncated for episode in played):
         say(f"Note: {cut} of them were cut short by emulator.max_episode_steps.", "yellow")

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from deceiver.console.cli.output import STATUS_STYLES, print_table, terminal
 from deceiver.console.units import duration, number
+from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 
 _SHOWN_THRESHOLDS = (0.0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9)
@@ -22,9 +23,9 @@ def _atari_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
         ("steps", f"{summary['env_steps']:,} with collection, and {summary['updates']:,} updates"),
     ]
     if summary["score"] is not None:
-        games = f"over {config['eval']['episodes']} games at step {summary['evaluated_at']:,}"
+        when = f"at step {summary['evaluated_at']:,}"
         rows.append(
-            ("score", f"{number(summary['score'])} ({number(summary['score_clipped'])} clipped) {games}")
+            ("score", f"{number(summary['score'])} ({number(summary['score_clipped'])} clipped) {when}")
         )
     if synthetic["generated"]:
         kept = f"{synthetic['kept']:,} kept of {synthetic['generated']:,}"
@@ -79,7 +80,10 @@ def print_summary(run: RunFolder) -> None:
     status = summary["status"]
     console.print(Text.assemble((run.name, "bold"), "  ", (status, STATUS_STYLES[status])))
     if summary["kind"] == "atari":
-        rows = _atari_rows(summary)
+        try:
+            rows = _atari_rows(summary)
+        except KeyError as error:
+            raise InputError(f"{run.state_path} is damaged: it lacks {error}.") from None
     else:
         shown = {key: value for key, value in state.results.items() if isinstance(value, str | int | float)}
         rows = [

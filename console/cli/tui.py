@@ -42,7 +42,7 @@ def tui(
             f"Point DECEIVER_RUNS at {run.path.parent}.",
         )
     console = Console(theme, run.name if run else None)
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         raise InputError(
             "The console needs a terminal.", "Over SSH, use ssh -t. In a script, use deceiver runs --json."
         )

@@ -107,14 +107,14 @@ def _card(canvas: Canvas, card: Rect, scene: "SamplesScene", gallery: Gallery, i
     canvas.text(name, (left, y), size=12, room=right - left)
     words, colour = standing(gallery, index, scene.threshold)
     if gallery.confidence is not None:
-        words = f"{gallery.confidence[index]:.2f} {words if card.width >= _WORDY_WIDTH else ''}".strip()
+        words = f"{gallery.confidence[index]:.3f} {words if card.width >= _WORDY_WIDTH else ''}".strip()
     canvas.text(words, (left, y + 17), colour, size=12, room=right - left - used - 2)
 
 
 def _threshold(canvas: Canvas, area: Rect, scene: "SamplesScene", confidence: NDArray[np.float32]) -> None:
     threshold = scene.threshold
     own = "the run's own" if scene.chosen_threshold is None else f"the run's is {scene.run.threshold:.2f}"
-    chart, lines = cut(panel(canvas, area, f"Threshold {threshold:.2f}", own), top=68, gap=0)
+    chart, lines = cut(panel(canvas, area, f"Threshold {threshold:.3f}", own), top=68, gap=0)
     canvas.box(chart, BACKGROUND, radius=4)
     kept = confidence >= threshold
     totals, kepts = (np.histogram(some, _BINS, (0, 1))[0] for some in (confidence, confidence[kept]))

@@ -10,7 +10,7 @@ from deceiver.agents.settings import AgentSettings
 from deceiver.assets import ASSETS
 from deceiver.core.atari.games import find_game
 from deceiver.core.errors import InputError
-from deceiver.core.settings import Layer, read_layer, resolve
+from deceiver.core.settings import Layer, describe, read_layer, resolve
 from deceiver.generators.settings import DiffusionSettings, PredictorSettings
 
 FRAME_SHAPE = (84, 84)
@@ -39,7 +39,7 @@ class CollectSettings(Struct, frozen=True, forbid_unknown_fields=True):
         Meta(description="The agent's own first steps, or random play apart from it."),
     ] = "learner"
     clips_per_sign: Annotated[
-        int, Meta(ge=1, le=100_000, description="Rewarded clips of each sign to train on.")
+        int, Meta(ge=8, le=100_000, description="Rewarded clips of each sign to train on.")
     ] = 2000
     held_out_share: Annotated[
         float, Meta(ge=0, le=1, description="Further clips kept back to judge samples, as a share of those.")
@@ -146,6 +146,11 @@ def atari_config(*layers: Layer, files: Iterable[Path] = ()) -> AtariConfig:
     game, preset = find_game(chosen.game), chosen.preset.strip().lower()
     if preset not in PRESETS:
         raise InputError(f"There is no preset called {chosen.preset!r}.", f"There are: {', '.join(PRESETS)}.")
+    if any(layer.keys() == describe(AtariConfig).keys() and layer["preset"] != preset for layer in given):
+        raise InputError(
+            f"The settings file sets every key, so the preset {preset} would change nothing but its name.",
+            "Leave out the preset, or keep in the file only the keys that you want to change.",
+        )
     files = (ASSETS / "presets" / f"{name}.toml" for name in (preset, f"{preset}-{game}"))
     base = [read_layer(file) for file in files if file.exists()]
     return resolve(AtariConfig, *base, *given, {"game": game, "preset": preset})

@@ -64,7 +64,9 @@ def new_diffusion(config: AtariConfig, name: str, background: Clips | None = Non
 def _saved(run: RunFolder, path: Path, what: str) -> tuple[AtariConfig, int]:
     if not path.exists():
         raise InputError(f"{run.name} has saved no {what}.", f"See where it stands: deceiver show {run.name}")
-    return run.config(AtariConfig), len(run.state().results["action_names"])
+    if not (names := run.state().results.get("action_names")):
+        raise InputError(f"{run.state_path} is damaged: it names no actions.", "Restore it from a copy.")
+    return run.config(AtariConfig), len(names)
 
 
 def load_policy(run: RunFolder, device: torch.device = CPU) -> Policy:

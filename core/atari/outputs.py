@@ -1,5 +1,6 @@
 """What an Atari run's stages leave in its folder. Reading any of it imports no torch."""
 
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -166,6 +167,15 @@ class Outputs:
         except (OSError, ValueError, EOFError) as error:
             raise JobError(f"{self.clips_path} is damaged: {error}.", "Restore it from a copy.") from None
         return Samples(clips[: len(labels["signs"])], **labels)
+
+    def verified_samples(self) -> Samples:
+        """All the samples, read through once to check them."""
+        samples, report = self.samples(), self.report()
+        if not samples or not report or zlib.crc32(samples.clips.data) != report.samples_crc32:
+            raise JobError(
+                f"{self.clips_path} is damaged: its checksum does not match.", "Restore it from a copy."
+            )
+        return samples
 
     def previews(self) -> dict[str, Clips]:
         """The latest few samples of each model under training: `shared`, `positive` and `negative`."""

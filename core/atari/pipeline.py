@@ -53,6 +53,8 @@ class _Pipeline:
             self.fill_buffer()
         self.train()
         self.publish()
+        if training.evaluated_at != training.total:  # evaluation is off, so any score is of earlier weights
+            session.report(score=None, score_clipped=None)
         if not training.updates:
             session.note(f"The agent learnt nothing: its warm-up takes {config.agent.warmup_steps:,} steps.")
 
@@ -129,6 +131,7 @@ class _Pipeline:
             self.session.complete("collect")
             play, act = collection.play, collection.act
         real = play.real_clips()
+        self.outputs.directory.mkdir(exist_ok=True)
         save_tree(self.outputs.path("real"), real._asdict())
         self.account_for(real)
         return real, play, act

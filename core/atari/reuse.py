@@ -10,7 +10,8 @@ import msgspec
 
 from deceiver.core.atari.config import AtariConfig
 from deceiver.core.atari.outputs import Outputs
-from deceiver.core.errors import InputError
+from deceiver.core.errors import DeceiverError
+from deceiver.core.runs.files import load_tree
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.store import list_runs
 from deceiver.core.settings import flatten
@@ -39,8 +40,11 @@ def adopt_generators(run: RunFolder, key: str) -> RunFolder | None:
     draft = mine.with_name(f".{mine.name}.partial")
     for other in [] if mine.exists() else list_runs():
         # A damaged run, or one that is deleted meanwhile, is passed over.
-        with suppress(InputError, FileNotFoundError):
+        with suppress(DeceiverError, FileNotFoundError, shutil.Error):
             if (report := Outputs(other).report()) and report.key == key:
+                Outputs(other).verified_samples()
+                for path in Outputs(other).directory.glob("*.safetensors"):
+                    load_tree(path)
                 shutil.rmtree(draft, ignore_errors=True)
                 shutil.copytree(Outputs(other).directory, draft, copy_function=_link_or_copy)
                 draft.rename(mine)

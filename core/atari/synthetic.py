@@ -1,7 +1,6 @@
 """Fill the synthetic buffer from a run's samples, or from its real rewarded clips for `oversample`."""
 
 import math
-import zlib
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,11 +36,7 @@ def real_buffer(real: RealClips, config: AtariConfig) -> ClipBuffer:
 
 def generated_buffer(outputs: Outputs, real: RealClips, config: AtariConfig) -> tuple[ClipBuffer, float]:
     """The buffer and its threshold. A sample ends its episode if its nearest real clip does."""
-    samples, report = outputs.samples(), outputs.report()
-    if not samples or not report or zlib.crc32(samples.clips.data) != report.samples_crc32:
-        raise JobError(
-            f"{outputs.clips_path} is damaged: its checksum does not match.", "Restore it from a copy."
-        )
+    samples = outputs.verified_samples()
     threshold = samples.threshold(config.synthetic.threshold)
     kept = samples.kept(threshold)
     if not kept.any():

@@ -36,6 +36,7 @@ class _Training(GanTraining):
         gan = LevelGan(self.generator(), self.alphabet, len(self._corpus[0]))
         gan.save(path / GAN_FILE)
         windows = list(gan.sample(MEASURED_WINDOWS, np.random.default_rng(0)))
+        (path / SAMPLES_FOLDER).mkdir(exist_ok=True)
         for index in range(SAMPLE_LEVELS):
             level = Level(np.hstack(windows[index::SAMPLE_LEVELS][:SAMPLE_WINDOWS]))
             text = format_level(level, Format.VGLC if IS_VGLC[self.alphabet].all() else Format.FRAMEWORK)

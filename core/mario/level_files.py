@@ -26,7 +26,9 @@ def read_level(path: Path | str) -> Level:
             )
         text = content.decode("utf-8-sig")
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.", "Give a level's text file.") from error
+        raise InputError(
+            f"Cannot read {path}: {error.strerror}.", "Give a level's text file, or a folder of them."
+        ) from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text.", "Save the level as plain UTF-8 text.") from error
     return parse_level(text, path.stem, source=str(path))

@@ -28,6 +28,7 @@ class Checkpoint:
         return self._directory / f"{self._name}.{ring}.{start:d}-{stop:d}.safetensors"
 
     def save(self, state: Mapping[str, Any], rings: Mapping[str, Ring]) -> None:
+        self._directory.mkdir(exist_ok=True)
         stretches = {}
         for name, (rows, written) in rings.items():
             oldest = max(0, written - len(rows))

@@ -1,5 +1,6 @@
 """Runs side by side: which are seeds of one experiment, and which settings tell the experiments apart."""
 
+from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatch
 from functools import cache
@@ -38,11 +39,14 @@ class Group(NamedTuple):
 
 
 def grouped(entries: Sequence[Entry], *, by_seed: bool = True) -> list[Group]:
-    """One group for each experiment, or else for each run."""
-    groups: dict[str, list[Entry]] = {}
+    """One group for each experiment, or else for each run. A repeated seed goes into a further group."""
+    groups: dict[tuple[str, int], list[Entry]] = {}
+    seen: Counter[tuple[str, str]] = Counter()
     for entry in entries:
         deciding = sorted(item for item in entry.settings.items() if not is_incidental(item[0]))
-        groups.setdefault(repr((entry.kind, deciding)) if by_seed else entry.name, []).append(entry)
+        experiment = repr((entry.kind, deciding)) if by_seed else entry.name
+        seen[repeat := (experiment, repr(entry.settings.get("seed")))] += 1
+        groups.setdefault((experiment, seen[repeat]), []).append(entry)
     return [Group(members) for members in groups.values()]
 
 

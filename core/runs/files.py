@@ -12,7 +12,6 @@ from deceiver.core.errors import JobError
 
 def write_whole(path: Path, content: bytes, *, durable: bool = True) -> None:
     """Write beside `path`, then rename. `durable` also outlasts a power cut, at the cost of a sync."""
-    path.parent.mkdir(exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
         partial.unlink(missing_ok=True)

@@ -79,7 +79,7 @@ class RunFolder:
     def state(self) -> RunState:
         """A run whose process died without a word is `interrupted`."""
         state = self.read_json(self.state_path.name, RunState)
-        if state.status == "running" and not state.process.alive(state.heartbeat):
+        if state.status == "running" and not state.process.alive(state.heartbeat, self.path):
             # It may have ended in good order since the first read.
             latest = self.read_json(self.state_path.name, RunState)
             if latest.status == "running" and latest.process == state.process:
@@ -89,7 +89,12 @@ class RunFolder:
 
     def settings(self) -> dict[str, Any]:
         """The resolved settings by dotted key, whatever the kind of run."""
-        return read_layer(self.config_path)
+        settings = read_layer(self.config_path)
+        if len(settings) < self.manifest().settings:
+            raise InputError(
+                f"{self.config_path} is damaged: settings are missing.", "Restore it from a copy."
+            )
+        return settings
 
     def config(self, schema: type[Config]) -> Config:
         return resolve(schema, self.settings())

@@ -15,6 +15,7 @@ from statistics import fmean
 from typing import Any, Protocol
 
 import psutil
+from msgspec.structs import replace
 
 from deceiver.core.errors import DeceiverError, JobError
 from deceiver.core.runs.checkpoint import Checkpoint, Ring
@@ -125,6 +126,11 @@ class Session:
         checkpoint = self.checkpoint(name)
         if checkpoint.path.exists():
             loop.restore(checkpoint.load(_rings(loop)))
+        elif self.stage(name).saved:
+            raise JobError(
+                f"{checkpoint.path} is missing, and starting over would replace what the run has learnt.",
+                f"Put it back, or start a new run with --config {self.folder.config_path}",
+            )
 
     def drive(
         self,
@@ -157,6 +163,7 @@ class Session:
 
         def save() -> None:
             self.checkpoint(name).save(loop.state(), _rings(loop))
+            stage.saved = True
             if hasattr(loop, "publish"):
                 loop.publish()
 
@@ -204,7 +211,7 @@ class Session:
     def _keep_beating(self, ended: threading.Event) -> None:
         while not ended.wait(HEARTBEAT_SECONDS):
             self._beat()
-            if self.folder.asked_to_stop(os.getpid()):
+            if self.folder.asked_to_stop(os.getpid()) or not self.folder.path.exists():
                 self.stop_requested = True
 
     @contextmanager
@@ -230,7 +237,8 @@ class Session:
     def execute(self, job: Callable[["Session"], None]) -> None:
         """Run `job` and record how it ended. The caller holds the folder's lock."""
         state = self.state
-        state.process, state.status, state.error = Process.current(), "running", ""
+        state.process = replace(Process.current(), folder=self.folder.path.stat().st_ino)
+        state.status, state.error = "running", ""
         ended = threading.Event()
         heartbeat = threading.Thread(target=self._keep_beating, args=(ended,), daemon=True)
         with self._catching_signals():
@@ -246,6 +254,11 @@ class Session:
                 state.error = str(error) if isinstance(error, DeceiverError) else repr(error)
                 with suppress(OSError):
                     self.say(state.error if isinstance(error, DeceiverError) else traceback.format_exc())
+                if not self.folder.path.exists():
+                    raise JobError(
+                        f"{self.folder.path} was moved or deleted while it ran.",
+                        "If it was moved, resume it from its new place.",
+                    ) from error
                 if isinstance(error, OSError | MemoryError):
                     remedy = f"Mend that, then carry on: deceiver resume {self.folder.name}"
                     state.error = f"The run cannot go on: {str(error) or 'out of memory'}.\n{remedy}"

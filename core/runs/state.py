@@ -3,6 +3,7 @@
 import os
 import socket
 import time
+from pathlib import Path
 from typing import Any, Literal
 
 import psutil
@@ -23,6 +24,7 @@ class Manifest(Struct, frozen=True):
     seed: int
     packages: dict[str, str]
     hardware: dict[str, str | int]
+    settings: int = 0  # how many config.toml must hold, since a missing one would pass for its default
 
 
 class Stage(Struct):
@@ -32,6 +34,7 @@ class Stage(Struct):
     unit_seconds: float = 0.0  # expected at first, measured once the stage is under way
     done: int = 0
     seconds: float = 0.0
+    saved: bool = False  # it has had a checkpoint
 
     @property
     def seconds_left(self) -> float:
@@ -42,6 +45,7 @@ class Process(Struct, frozen=True):
     host: str
     pid: int
     started: float  # seconds after boot, which tells it from a later process with the same pid
+    folder: int = 0  # the inode of the folder that it writes, which a copy of the folder does not have
 
     @classmethod
     def of(cls, pid: int) -> "Process":
@@ -51,13 +55,15 @@ class Process(Struct, frozen=True):
     def current(cls) -> "Process":
         return cls.of(os.getpid())
 
-    def alive(self, heartbeat: float) -> bool:
+    def alive(self, heartbeat: float, folder: Path) -> bool:
         if self.host != socket.gethostname():
             return time.time() - heartbeat < SILENCE_SECONDS
         try:
+            if self.folder not in (0, folder.stat().st_ino):
+                return False
             same = abs(Process.of(self.pid).started - self.started) < 2
             return same and psutil.Process(self.pid).status() != psutil.STATUS_ZOMBIE
-        except (psutil.Error, ValueError):
+        except (psutil.Error, OSError, ValueError):
             return False
 
 

@@ -19,6 +19,7 @@ from deceiver.core import machine
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.state import FORMAT_VERSION, Manifest, Process, RunState
+from deceiver.core.settings import flatten
 
 _NAME = re.compile(r"\w[\w.+=@,-]*")
 _PACKAGES = ("deceiver", "torch", "numpy", "ale-py", "gymnasium", "diffusers", "numba", "cma")
@@ -46,7 +47,8 @@ def find_run(
                 if fits(run):
                     created[run] = run.manifest().created
         if not created:
-            raise InputError(f"There is no {wanted} in {runs_root()}.", "Start one: deceiver run pong")
+            remedy = "List the runs: deceiver runs" if list_runs() else "Start one: deceiver run pong"
+            raise InputError(f"There is no {wanted} in {runs_root()}.", remedy)
         return max(created, key=created.__getitem__)
     runs = {run.name: run for run in list_runs()}
     if name not in runs and not os.path.isfile(Path(name) / "manifest.json"):  # noqa: PTH113 (never raises)
@@ -102,9 +104,10 @@ def create_run(
         draft.path.mkdir(parents=True)
         draft.write_config(config)
         now = time.time()
-        draft.write_json(
-            "manifest.json", Manifest(FORMAT_VERSION, kind, now, seed, packages, machine.hardware())
+        manifest = Manifest(
+            FORMAT_VERSION, kind, now, seed, packages, machine.hardware(), len(flatten(config))
         )
+        draft.write_json("manifest.json", manifest)
         draft.write_json(draft.state_path.name, RunState(Process.current(), now, results=dict(results or {})))
         while True:
             path = runs_root() / (name or free_name(stem))

@@ -44,7 +44,7 @@ def bundled_sweeps() -> dict[str, Path]:
 
 
 def _find(source: str) -> Path:
-    known = {record.name: record.grid_path for record in list_sweeps()} | bundled_sweeps()
+    known = bundled_sweeps() | {record.name: record.grid_path for record in list_sweeps()}
     if source in known:
         return known[source]
     if not Path(source).suffix and "/" not in source:
@@ -58,14 +58,23 @@ def _plain(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9.]+", "-", text).strip("-.")
 
 
+def _axis(value: Any) -> Any:
+    """Typed as `1,2` or `[1, 2]`, a value is a list."""
+    if isinstance(value, str) and ("," in value or value.startswith("[")):
+        return [item.strip(" \"'") for item in value.strip("[]").split(",")]
+    return value
+
+
 def load_sweep(source: str, changes: Layer | None = None) -> Sweep:
-    """`source` is a file, a bundled sweep or one that has run before. A change replaces a value or an axis.
+    """`source` is a file, a sweep as it last ran or a bundled one. A change replaces a value or an axis.
 
     A run's name ends in a digest of its settings, so an edited file finds the runs that it still has.
     """
     path = _find(source)
     # One thread a run does more in all than fewer runs with more.
-    grid = {"kind": "atari", "threads": 1} | read_layer(path) | dict(changes or {})
+    grid = (
+        {"kind": "atari", "threads": 1} | read_layer(path) | {k: _axis(v) for k, v in (changes or {}).items()}
+    )
     name, kind = _plain(path.stem)[:40] or "sweep", str(grid["kind"]).lower()
     if kind not in KINDS:
         raise InputError(f"{path}: kind cannot be {grid['kind']!r}.", f"It takes one of {', '.join(KINDS)}.")

@@ -66,7 +66,10 @@ def in_charge(sweep: Sweep) -> Iterator[dict[str, str]]:
     with record.folder.locked(f"deceiver sweep {sweep.name} --stop"):
         record.folder.stop_path.unlink(missing_ok=True)
         jobs = record.queued_jobs()
-        record.write(sweep.grid, Contents([member.run.name for member in sweep.members], jobs))
+        # Runs that the grid no longer has stay in the record, and so in the sweep's reports.
+        earlier = [run.name for run in record.runs() if run.path.exists() or run.name in jobs]
+        names = dict.fromkeys([*(member.run.name for member in sweep.members), *earlier])
+        record.write(sweep.grid, Contents(list(names), jobs))
         for member in unfinished(sweep):
             write_whole(record.config_path(member.run), msgspec.toml.encode(member.config), durable=False)
         yield jobs

@@ -79,5 +79,5 @@ def submit(
                 raise InputError(f"Slurm refused {member.run.name}: {error}") from None
             jobs[member.run.name] = job.job_id
             leaders.setdefault(member.shares, job.job_id)
-            record.write(sweep.grid, Contents([each.run.name for each in sweep.members], jobs))
+            record.write(sweep.grid, Contents(record.contents().runs, jobs))
             yield member.run.name, job.job_id

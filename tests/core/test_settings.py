@@ -111,6 +111,8 @@ def test_a_stored_config_resolves_to_itself(tmp_path, preset):
     config = atari_config({"preset": preset, "game": "boxing"})
     (tmp_path / "config.toml").write_bytes(msgspec.toml.encode(config))
     assert resolve(AtariConfig, read_layer(tmp_path / "config.toml")) == config
+    with pytest.raises(InputError, match="sets every key"):
+        atari_config({"preset": PRESETS[PRESETS.index(preset) - 1]}, files=[tmp_path / "config.toml"])
 
 
 def test_the_paper_preset_holds_the_papers_tables():

@@ -76,6 +76,19 @@ def test_with_a_perfect_denoiser_the_loss_is_nil_and_both_samplers_find_the_data
     assert model.loss(np.full((4, 5, 84, 84), 200, np.uint8), torch.Generator().manual_seed(0)) < 1e-6
 
 
+@pytest.mark.parametrize("steps", [1, 61, 103])
+def test_any_number_of_steps_visits_that_many_real_levels(steps):
+    model = diffusion(network="paper", sampling_steps=steps)
+    model.denoiser = PerfectNoiseDenoiser(200)
+    assert (model.sample(1, torch.Generator().manual_seed(0)) == 200).all()
+    assert len(set(model.denoiser.levels) & set(range(1000))) == len(model.denoiser.levels) == steps
+
+
+def test_a_sample_that_is_not_a_number_is_never_taken_for_black():
+    with pytest.raises(FloatingPointError):
+        diffusion(network="paper").decode(torch.full((1, 5, 84, 84), torch.nan))
+
+
 def test_a_batch_summed_in_parts_has_the_gradient_of_its_mean_loss():
     model, weight = diffusion(network="paper", batch_size=6), torch.tensor(1.0, requires_grad=True)
     model.loss = lambda clips, generator: weight * clips.mean()

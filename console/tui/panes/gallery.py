@@ -110,7 +110,7 @@ class Gallery(Drawing, can_focus=True):
         assert self.inspection
         action = line((self.inspection.action_name(sample.action), palette.bold))
         reward = line((f"{sample.reward:+g}", palette.good if sample.reward > 0 else palette.error))
-        confidence = line((f"{sample.confidence:.2f} ", palette.text))
+        confidence = line((f"{sample.confidence:.3f} ", palette.text))
         lines = [
             justified(fitted(action, width - reward.cell_length - 1), reward, width),
             fitted(Strip.join([confidence, _verdict(sample, self.threshold, palette)]), width),

@@ -4,6 +4,7 @@ import asyncio
 import math
 
 import pytest
+from msgspec.structs import replace
 
 from deceiver.console.tui.app import Console
 from deceiver.core.runs.state import Stage
@@ -30,6 +31,7 @@ def runs(copy_run, log):
         run = copy_run(f"boxing-{seed}", results=results, error="The disk is full." * (not seed), **state)
         method = "deceiver" if seed else "none"
         run.config_path.write_text(f'game = "boxing"\npreset = "smoke"\nmethod = "{method}"\nseed = {seed}\n')
+        run.write_json("manifest.json", replace(run.manifest(), settings=4))
         run.log_path.write_text("2027-01-01 12:00:00 failed\n")
         run.metrics_path.unlink()
         waves = (

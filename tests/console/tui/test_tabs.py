@@ -80,7 +80,7 @@ async def test_moving_the_threshold_shows_what_it_keeps_and_changes_no_file(cons
     before = labelled.config_path.read_bytes()
     async with console((100, 24)) as user:
         await user.press("4")
-        await user.sees("keeps 3 of 4 (2 +, 1 −)", "accuracy 67% on 75%", "0.35 ✗ rejected")
+        await user.sees("keeps 3 of 4 (2 +, 1 −)", "accuracy 67% on 75%", "0.350 ✗ rejected")
         await user.type("}")
         await user.sees("threshold 0.60", "keeps 2 of 4", "accuracy 100% on 50%", "0.55 ✗ rejected")
         await user.press("5")

@@ -6,6 +6,7 @@ from deceiver.core.atari.config import METHODS, atari_config
 from deceiver.core.atari.launch import create_atari_run, needs_of
 from deceiver.core.atari.models import emerging_clips
 from deceiver.core.atari.outputs import HeldOut, Outputs, Samples
+from deceiver.core.atari.reuse import adopt_generators
 from deceiver.core.atari.synthetic import generated_buffer
 from deceiver.core.errors import InputError, JobError
 from deceiver.core.jobs import execute
@@ -152,6 +153,31 @@ def test_a_new_threshold_or_weight_retrains_no_generator(monkeypatch, tmp_path):
     assert "generators_from" not in finished(GENERATING, {"diffusion.updates": 2}).summary()
     monkeypatch.setenv("DECEIVER_RUNS", str(tmp_path / "apart"))
     assert sha(finished(GENERATING, changed)) == sha(second)
+
+
+def test_damaged_generators_are_not_adopted(smoke_copy):
+    key = Outputs(smoke_copy).report().key
+    whole, careful = (create_atari_run(atari_config(TINY)) for _ in range(2))
+    assert adopt_generators(whole, key) == smoke_copy
+    np.load(Outputs(smoke_copy).clips_path, mmap_mode="r+")[3] += 1  # both runs' file
+    assert adopt_generators(careful, key) is None
+
+
+def test_a_finished_run_never_reports_the_score_of_earlier_weights(monkeypatch):
+    run = create_atari_run(
+        atari_config(TINY, {"method": "none", "eval.every_steps": 70, "emulator.max_episode_steps": 20})
+    )
+    report = Session.report
+
+    def stop_once_scored(session, **results):
+        report(session, **results)
+        session.stop_requested |= results.get("score") is not None
+
+    monkeypatch.setattr(Session, "report", stop_once_scored)
+    execute(run)
+    assert run.summary()["score"] is not None
+    execute(run, {"eval.every_steps": 0})
+    assert (run.summary()["status"], run.summary()["score"]) == ("finished", None)
 
 
 def test_a_sample_ends_its_episode_where_its_nearest_real_clip_does(smoke_run):

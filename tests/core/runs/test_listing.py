@@ -106,6 +106,8 @@ def test_runs_that_differ_only_incidentally_are_seeds_of_one_group():
     pair, single = grouped(entries)
     assert (pair.label, pair.setting("seed"), single.label) == ("a (×2)", "1, 2", "c")
     assert differing_settings(entries) == ["method", "seed", "threads"]
+    repeated = read_entry(make("d", {"seed": 1, "threads": 2}))
+    assert [group.label for group in grouped([*entries, repeated])] == ["a (×2)", "c", "d"]
 
 
 def test_a_history_is_read_in_slices_and_then_only_where_it_is_new(monkeypatch):

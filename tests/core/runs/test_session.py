@@ -1,5 +1,6 @@
 import errno
 import json
+import shutil
 import time
 
 import pytest
@@ -73,6 +74,49 @@ def test_a_failure_is_recorded_and_the_last_good_checkpoint_survives(loss, messa
     assert message in run.state().error
     count(run, loop := Counting())
     assert (loop.first, run.state().status, run.state().error) == (6, "finished", "")
+
+
+def test_a_run_whose_checkpoint_is_gone_is_not_started_over():
+    run = new_run()
+    with pytest.raises(JobError):
+        count(run, Counting(full_disk))
+    shutil.rmtree(run.checkpoints)
+    with pytest.raises(JobError, match="is missing, and starting over"):
+        count(run, loop := Counting())
+    assert loop.first is None
+
+
+def test_a_run_that_is_moved_stops_and_resumes_from_its_new_place(tmp_path):
+    run = new_run()
+
+    def move(step):
+        if step == 5:
+            run.path.rename(tmp_path / "moved")
+        return 0.0
+
+    with pytest.raises(JobError, match="was moved"):
+        count(run, Counting(move))
+    assert not run.path.exists()
+    count(RunFolder(tmp_path / "moved"), loop := Counting())
+    assert loop.first == 3
+
+
+def test_a_copy_of_a_running_run_is_not_running(tmp_path):
+    run, seen = new_run(), []
+
+    def copy(session):
+        copied = shutil.copytree(run.path, tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
+        seen.extend([run.state().status, RunFolder(copied).state().status])
+
+    Session(run).execute(copy)
+    assert seen == ["running", "interrupted"]
+
+
+def test_a_config_that_has_lost_settings_is_damaged():
+    run = new_run()
+    run.config_path.write_text("")
+    with pytest.raises(InputError, match="settings are missing"):
+        run.config(Nothing)
 
 
 def test_a_watcher_that_dies_does_not_take_the_run_with_it():

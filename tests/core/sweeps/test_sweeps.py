@@ -7,7 +7,7 @@ import pytest
 from deceiver.core.errors import InputError
 from deceiver.core.sweeps import local
 from deceiver.core.sweeps.grid import load_sweep
-from deceiver.core.sweeps.plan import cost_of
+from deceiver.core.sweeps.plan import cost_of, in_charge
 from deceiver.core.sweeps.record import find_sweep, status_of
 
 
@@ -34,6 +34,16 @@ def test_an_edited_file_finds_the_runs_that_it_still_has(sweep_file, runs_folder
     wider = names(load_sweep(sweep_file('method = ["none", "flip", "None"]\nseed = [0, 1]')))
     assert (wider[0], len(wider)) == (first, 4)
     assert first not in names(load_sweep(sweep_file('method = "none"\nsteps = 5')))
+
+
+def test_a_sweep_goes_on_as_it_last_ran_and_forgets_no_run():
+    first = load_sweep("does-it-help", {"method": "none", "seed": "[1, 2]"})
+    with in_charge(first):
+        first.members[0].run.path.mkdir()
+    assert names(load_sweep("does-it-help")) == names(first)
+    other = load_sweep("does-it-help", {"seed": "3,4"})
+    with in_charge(other):
+        assert other.record.contents().runs == [*names(other), names(first)[0]]
 
 
 def test_a_grid_of_mario_gans(sweep_file):
