@@ -28,6 +28,9 @@ JOBS = {
         "deceiver.core.atari.launch:check_machine",
     ),
     "mario-gan": Job("deceiver.core.mario.gan_run:GanConfig", "deceiver.core.mario.gan_job:train_gan"),
+    "mario-agent": Job(
+        "deceiver.core.mario.agent_run:AgentConfig", "deceiver.core.mario.agent_job:train_agent"
+    ),
 }
 
 
@@ -62,7 +65,9 @@ def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None 
 
     def carry_on(session: Session) -> None:
         for key, value in changed.items():
-            session.say(f"{key} changed from {before[key]} to {value}")
+            # What the agent learns from is part of the result, so a change to it shows in every report.
+            tell = session.note if key.startswith("synthetic.") else session.say
+            tell(f"On a resume, {key} changed from {before[key]} to {value}.")
         resolve_name(job.function)(session, config)
 
     with run.locked():

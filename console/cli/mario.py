@@ -5,14 +5,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from deceiver.console.cli import mario_gan, mario_play
+from deceiver.console.cli import mario_agents, mario_gan, mario_play
 from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
 
 if TYPE_CHECKING:
     from deceiver.core.mario.solver import Solution
 
-app = typer.Typer(help="Generate, solve and play Mario levels.", no_args_is_help=True)
+app = typer.Typer(
+    help="Generate, solve and play Mario levels, and train agents on them.", no_args_is_help=True
+)
 app.add_typer(mario_gan.app)
+app.add_typer(mario_agents.app)
 app.add_typer(mario_play.app)
 
 

@@ -17,6 +17,7 @@ app = typer.Typer()
     epilog="Examples:\n\n"
     "deceiver mario play\n\n"
     "deceiver mario play levels --agent you\n\n"
+    "deceiver mario play --agent approx-q --agent heuristic --agent solver\n\n"
     "deceiver mario play --seed 7 --difficulty hard --agent heuristic --overlay --export mario.gif"
 )
 def play(
@@ -29,8 +30,12 @@ def play(
         ),
     ] = None,
     agent: Annotated[
-        str, typer.Option(metavar="NAME", help="Who starts: solver, heuristic or you.")
-    ] = "solver",
+        list[str] | None,
+        typer.Option(
+            metavar="NAME|RUN",
+            help="solver (the default), heuristic, you, a run, or a learner's newest run. Repeat it to race.",
+        ),
+    ] = None,
     overlay: Annotated[bool, typer.Option("--overlay", help="Show what the agent sees.")] = False,
     seed: Annotated[
         int | None,
@@ -50,14 +55,12 @@ def play(
 
     from deceiver.console.viewer.mario import PLAYER, MarioScene
     from deceiver.core.mario import playlist
-    from deceiver.core.mario.players import PLAYERS
+    from deceiver.core.mario.players import PLAYERS, find_player
     from deceiver.core.mario.request import Request, parse_difficulty
 
-    if agent not in (*PLAYERS, PLAYER):
-        raise InputError(
-            f"There is no agent called {agent!r}.", f"Choose from {', '.join([*PLAYERS, PLAYER])}."
-        )
-    if agent == PLAYER and export:
+    first, *ghosts = sorted(dict.fromkeys(agent or ["solver"]), key=lambda name: name != PLAYER)
+    agents = {name: find_player(name) for name in (first, *ghosts) if name != PLAYER}
+    if first == PLAYER and export:
         raise InputError("An export has no window for you to play in.", "Give --agent an agent's name.")
     if levels:
         options = {"--seed": seed, "--difficulty": difficulty, "--width": width, "--gan": gan}
@@ -72,5 +75,7 @@ def play(
         chosen = playlist.generated(secrets.randbelow(1_000_000) if seed is None else seed, request, gan)
     place = destination(export, size, seconds, "check levels in the terminal: deceiver mario solve")
     with terminal(stderr=True).status("Getting the level ready"):
-        scene = MarioScene(chosen, PLAYERS, agent, overlay=overlay)
+        scene = MarioScene(
+            chosen, agents if ghosts else PLAYERS | agents, first, overlay=overlay, ghosts=ghosts
+        )
     place.present(scene)

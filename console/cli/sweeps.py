@@ -78,7 +78,8 @@ def sweep(
         str,
         typer.Argument(
             metavar="FILE.toml|NAME",
-            help="A file, a sweep that has run before, or does-it-help, table1 or threshold-weight.",
+            help="A file, a sweep that has run before, or does-it-help, table1, threshold-weight "
+            "or mario-paper.",
         ),
     ],
     executor: Annotated[
@@ -124,7 +125,7 @@ def sweep(
         terminal().print(
             f"{chosen.name}: " + ", ".join(f"{count:,} {status}" for status, count in counts.items())
         )
-    if counts["finished"] and chosen.kind == "atari":
+    if counts["finished"] and chosen.kind != "mario-gan":
         say(f"Compare them: deceiver report {shlex.quote(chosen.name)} --out report")
     if failed:
         raise JobError(f"Runs that failed: {len(failed)}.", "Running the sweep again retries them.")

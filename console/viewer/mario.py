@@ -1,11 +1,11 @@
 """Mario, played by an agent or by whoever sits at the window."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from pygame import Rect
 
-from deceiver.console.viewer import mario_stage
+from deceiver.console.viewer import mario_race, mario_stage
 from deceiver.console.viewer.canvas import GOLD, ROSE, TEAL, TEXT, Canvas, Colour
 from deceiver.console.viewer.playback import Playback
 from deceiver.console.viewer.scene import Key, Scene, following
@@ -38,11 +38,12 @@ class MarioScene(Scene):
         first: str,
         *,
         overlay: bool = False,
+        ghosts: Sequence[str] = (),
     ) -> None:
-        """`first` is one of `agents`, or `PLAYER`."""
+        """`first` is one of `agents`, or `PLAYER`. The agents in `ghosts` race it."""
         super().__init__()
         self.playlist, self.agents, self.overlay = playlist, agents, overlay
-        self.driver = first
+        self.driver, self._ghost_names, self.shows_values = first, ghosts, True
         self.last_agent = first if first in agents else next(iter(agents))
         self.playback = Playback(TICKS_PER_SECOND, self.tick)
         self.waiting = False  # for the player's first button, so that nobody is handed a running jump
@@ -56,6 +57,9 @@ class MarioScene(Scene):
 
     def restart(self, cell: Cell | None = None) -> None:
         self.attempt, self._halted = Attempt(Game(self.level, start=cell)), False
+        self.ghosts = {
+            name: Attempt(Game(self.level, start=cell), self.agents[name]()) for name in self._ghost_names
+        }
         self.hand_to(self.driver)
 
     def hand_to(self, driver: str) -> None:
@@ -82,16 +86,26 @@ class MarioScene(Scene):
 
     @property
     def period(self) -> float | None:
-        if self.busy or self.waiting or (self.attempt.over and not self._goes_on):
+        if self.busy or self.waiting or (self.ended and not self._goes_on):
             return None
-        return self.playback.period(resting=self.attempt.over)
+        return self.playback.period(resting=self.ended)
 
     @property
     def ended(self) -> bool:
-        return self.attempt.over
+        return self.shown.over
+
+    @property
+    def shown(self) -> Attempt:
+        """Once an agent is out of a race, the view follows the leader of those who are still in it."""
+        if not self.attempt.over or self.driver == PLAYER:
+            return self.attempt
+        going = (ghost for ghost in self.ghosts.values() if not ghost.over)
+        return max(going, key=lambda ghost: ghost.game.progress, default=self.attempt)
 
     def tick(self) -> None:
-        if not self.attempt.over:
+        if not self.ended:
+            for ghost in self.ghosts.values():
+                ghost.step()
             held = sum(button for button, names in CONTROLS.items() if self.held.intersection(names))
             self.attempt.step(held | self._tapped)
             self._tapped, self.waiting = 0, False
@@ -105,6 +119,9 @@ class MarioScene(Scene):
 
     def _toggle_overlay(self) -> None:
         self.overlay = not self.overlay
+
+    def _toggle_values(self) -> None:
+        self.shows_values = not self.shows_values
 
     def keys(self) -> list[Key]:
         plays = self.driver == PLAYER
@@ -135,6 +152,7 @@ class MarioScene(Scene):
                 "Show the agents' observation, and where this one is about to go (gamepad: LB)",
                 dict.fromkeys(("o", "pad lb"), self._toggle_overlay),
             ),
+            Key("V", "", "Show or hide a trained agent's action values", {"v": self._toggle_values}),
             Key(
                 "R",
                 "restart",
@@ -159,15 +177,21 @@ class MarioScene(Scene):
         return self.level.name, f"{origin} · {self.level.columns:,} columns"
 
     def draw_tools(self, canvas: Canvas, header: Rect) -> int:
-        labels = {name: name for name in (*self.agents, PLAYER)}
+        labels = {name: mario_race.short(name) for name in (*self.agents, PLAYER)}
         left = self.playback.draw(canvas, header) - GAP - switch_width(canvas, labels)
         switch(canvas, (left, header.centery), labels, self.driver, self.hand_to)
         return left
 
     def draw(self, canvas: Canvas, area: Rect) -> None:
         view, strip = cut(area, top=-52, gap=8)
-        view = mario_stage.draw(canvas, view, self.attempt, overlay=self.overlay)
-        mario_stage.draw_strip(canvas, strip, self.attempt, self.map)
+        shown = self.shown
+        view = mario_stage.draw(canvas, view, shown, overlay=self.overlay)
+        mario_stage.draw_strip(canvas, strip, shown, self.map)
+        if self.ghosts:
+            ghosts = {f"{name} 2" if name == self.driver else name: g for name, g in self.ghosts.items()}
+            mario_race.draw_race(canvas, view, shown, {self.driver: self.attempt} | ghosts)
+        if self.shows_values and not shown.over and shown.moves and shown.moves[0].values:
+            mario_race.draw_values(canvas, view, shown.moves[0])
         if words := self._announcement():
             banner(canvas, Rect(view.topleft, (view.width, view.height * 2 // 3)), *words)
 
@@ -175,6 +199,8 @@ class MarioScene(Scene):
         game = self.attempt.game
         if self.busy:
             return "Making the next level…", "", TEXT
+        if self.shown is not self.attempt:
+            return None
         if game.status == Status.FINISHED:
             seconds = game.state.tick / TICKS_PER_SECOND
             return "Finished", f"in {seconds:.1f} s, with a score of {game.state.score:,}", TEAL

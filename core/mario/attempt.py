@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from deceiver.core.mario.engine.observe import FEATURES, VIEW_COLUMNS, VIEW_ROWS, observe, view_corner
 from deceiver.core.mario.game import Agent, Game
 from deceiver.core.mario.level import Cell
-from deceiver.core.mario.state import ACTION_BUTTONS, TICKS_PER_SECOND, Status
+from deceiver.core.mario.stall import Stall
+from deceiver.core.mario.state import ACTION_BUTTONS, Status
 
 AHEAD_TICKS = 40
-STUCK_TICKS = 10 * TICKS_PER_SECOND
 
 
 class Move(NamedTuple):
@@ -21,6 +21,7 @@ class Move(NamedTuple):
     action: int
     x: float
     y: float
+    values: tuple[float, ...]  # of every action, if the agent has any
 
 
 class Attempt:
@@ -34,14 +35,14 @@ class Attempt:
 
     def hand_to(self, agent: Agent | None) -> None:
         """None is the player."""
-        self.agent, self._ahead, self._idle_ticks = agent, self.game.copy(), 0
+        self.agent, self._ahead, self._stall = agent, self.game.copy(), Stall(self.game)
         self.moves.clear()
         self._look_ahead()
 
     @property
     def stuck(self) -> bool:
         """The agent has gone no further for ten seconds."""
-        return self.agent is not None and not self.game.over and self._idle_ticks >= STUCK_TICKS
+        return self.agent is not None and not self.game.over and self._stall.stuck
 
     @property
     def over(self) -> bool:
@@ -52,9 +53,8 @@ class Attempt:
         if self.over:
             return
         self.buttons = int(ACTION_BUTTONS[self.moves.popleft().action]) if self.agent else buttons
-        furthest = self.game.state.furthest_x
         self.game.step(self.buttons)
-        self._idle_ticks = 0 if self.game.state.furthest_x > furthest else self._idle_ticks + 1
+        self._stall.ticks()
         self._look_ahead()
 
     @property
@@ -67,7 +67,8 @@ class Attempt:
         while self.agent and len(self.moves) < AHEAD_TICKS and not self._ahead.over:
             action = self.agent(self._ahead)
             self._ahead.act(action)
-            self.moves.append(Move(action, self._ahead.state.x, self._ahead.state.y))
+            values = tuple(getattr(self.agent, "values", ()))
+            self.moves.append(Move(action, self._ahead.state.x, self._ahead.state.y, values))
 
 
 def sight(game: Game) -> tuple[Cell, NDArray[np.uint8]]:

@@ -62,9 +62,8 @@ class Episodes:
         return spaces.Dict({"tiles": tiles, "features": spaces.Box(-1, 1, (len(FEATURES),), np.float32)})
 
     def begin(self, index: int, rng: np.random.Generator, level: Level | None = None) -> None:
+        self.note_checkpoint(index)
         last = self.games.get(index)
-        if self.checkpoints and last and last.passed_checkpoint:
-            self.passed_checkpoints.add(last.level)
         level = level or self.levels[rng.integers(len(self.levels))]
         if not last or last.level is not level:
             if (missing := level.columns - self._courses.shape[1]) > 0:
@@ -78,6 +77,11 @@ class Episodes:
         self._bonus_x[index] = (
             (gap.first + gap.width) * TILE_PX if gap and start.column < gap.first else np.inf
         )
+
+    def note_checkpoint(self, index: int) -> None:
+        game = self.games.get(index)
+        if self.checkpoints and game and game.passed_checkpoint:
+            self.passed_checkpoints.add(game.level)
 
     def forget_checkpoints(self) -> None:
         self.games.clear()

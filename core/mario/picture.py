@@ -110,7 +110,7 @@ class _View:
         stamp(self.canvas, layer, -(self.left % TILE_PX), -self.top)
         self._marks(level, state, tick)
         self._figures((figure for figure in figures if figure[0] != Kind.PLANT), tick)
-        self._put(_hero(state), state.x, state.y)
+        self._put(hero(state), state.x, state.y)
         image = Image.fromarray(self.canvas)
         image.putpalette(PALETTE.tobytes())
         return np.array(image.convert("RGB"))
@@ -154,7 +154,7 @@ def _flag(phase: int) -> Indices:
     return np.pad(np.vstack([cloth, pole]), ((0, 0), (0, cloth.shape[1] - 4)))
 
 
-def _hero(state: State) -> Indices:
+def hero(state: State) -> Indices:
     if state.status == Status.KILLED:
         return character("fallen fox")
     if not state.on_ground:

@@ -1,11 +1,22 @@
-"""The agents that play with no training, by name."""
+"""Agents by name: those that play with no training, and those that runs have trained."""
 
-from collections.abc import Callable
+from functools import partial
+from typing import Protocol
 
 from deceiver.core.errors import InputError
+from deceiver.core.mario.agent_run import AGENT_FILE, AGENTS, KIND, AgentConfig
 from deceiver.core.mario.engine.reflexes import choose_action
 from deceiver.core.mario.game import Agent, Game
+from deceiver.core.mario.learners import Knowledge, Pilot
 from deceiver.core.mario.solver import SolverAgent
+from deceiver.core.runs.files import load_tree
+from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.store import find_run
+
+
+class Player(Protocol):
+    def __call__(self, seed: int = 0, /) -> Agent:
+        """A fresh agent, for one game. If it has action values, its `values` are its last decision's."""
 
 
 def heuristic(game: Game, /) -> int:
@@ -13,10 +24,49 @@ def heuristic(game: Game, /) -> int:
     return choose_action(game.level.course, game.states)
 
 
-PLAYERS: dict[str, Callable[[], Agent]] = {"solver": SolverAgent, "heuristic": lambda: heuristic}
+PLAYERS: dict[str, Player] = {"solver": lambda seed=0: SolverAgent(), "heuristic": lambda seed=0: heuristic}
 
 
 def make_player(name: str) -> Agent:
-    if name not in PLAYERS:
-        raise InputError(f"There is no agent called {name!r}.", f"Choose from {', '.join(PLAYERS)}.")
-    return PLAYERS[name]()
+    return find_player(name)()
+
+
+def find_player(source: str | RunFolder) -> Player:
+    """One of `PLAYERS`, a run by name or path, or a learner's name, which stands for its newest run."""
+    if isinstance(source, str) and source in PLAYERS:
+        return PLAYERS[source]
+    run = source if isinstance(source, RunFolder) else _find_run(source)
+    if run.manifest().kind != KIND:
+        raise InputError(f"{run.name} is not a Mario agent.", "Train one: deceiver mario train approx-q")
+    config = run.config(AgentConfig)
+    if config.agent in PLAYERS:
+        return PLAYERS[config.agent]
+    if not (run.path / AGENT_FILE).exists():
+        raise InputError(
+            f"{run.name} has saved no agent yet.", f"See how it stands: deceiver show {run.name}"
+        )
+    knowledge = Knowledge(config)
+    try:
+        knowledge.restore(load_tree(run.path / AGENT_FILE))
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{run.path / AGENT_FILE} does not hold this run's agent.") from None
+    return partial(Pilot, knowledge)
+
+
+def _find_run(name: str) -> RunFolder:
+    def has_trained(run: RunFolder) -> bool:
+        return (run.path / AGENT_FILE).exists() and run.settings().get("agent") == name
+
+    try:
+        return find_run(name)
+    except InputError as error:
+        if not error.cause.startswith("There is no run"):
+            raise
+        if name not in AGENTS:
+            choices = ", ".join(dict.fromkeys([*PLAYERS, *AGENTS]))
+            remedy = f"Choose from {choices}, or give a run. {error.remedy}"
+            raise InputError(f"There is no agent called {name!r}, and no such run.", remedy) from None
+    try:
+        return find_run(None, has_trained, f"trained {name} agent")
+    except InputError as error:
+        raise InputError(error.cause, f"Train one: deceiver mario train {name}") from None

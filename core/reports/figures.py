@@ -1,7 +1,7 @@
 """The report's figures."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
@@ -16,7 +16,7 @@ from deceiver.core.reports.analysis import MEASURES, Analysis
 from deceiver.core.reports.results import Result
 from deceiver.core.reports.statistics import ALPHA, Scores
 
-_COLOURS = [colormaps["tab20"](i) for i in (*range(0, 20, 2), *range(1, 20, 2))]
+COLOURS = [colormaps["tab20"](i) for i in (*range(0, 20, 2), *range(1, 20, 2))]
 
 
 class Plate(NamedTuple):
@@ -35,10 +35,19 @@ def mean_curve(
     return xs.mean(axis=0), ys
 
 
-def _tidy(axes: Axes, x: str, y: str = "") -> None:
+def tidy(axes: Axes, x: str, y: str = "") -> None:
     axes.set(xlabel=x, ylabel=y)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def plot_mean(axes: Axes, x: Scores, ys: Scores, style: str, colour: Any, label: str | None = None) -> None:
+    """`ys` is (seed, x). The band is a t interval."""
+    mean = ys.mean(axis=0)
+    axes.plot(x, mean, style, color=colour, label=label)
+    if len(ys) > 1:
+        reach = stats.t.ppf(1 - ALPHA / 2, len(ys) - 1) * stats.sem(ys)
+        axes.fill_between(x, mean - reach, mean + reach, color=colour, alpha=0.15, linewidth=0)
 
 
 def _curves(analysis: Analysis, task: str) -> Figure:
@@ -47,20 +56,15 @@ def _curves(analysis: Analysis, task: str) -> Figure:
     for index, arm in enumerate(analysis.arms):
         if not (results := analysis.of(task, arm)):
             continue
-        colour = _COLOURS[index % len(_COLOURS)]
+        colour = COLOURS[index % len(COLOURS)]
         for axes, (x, scores) in (
             (by_steps, mean_curve(results, "steps")),
             (by_time, mean_curve(results, "seconds")),
         ):
-            x, mean = x / 60 if axes is by_time else x, scores.mean(axis=0)
-            axes.plot(
-                x, mean, ".-", color=colour, label=f"{arm} (n = {len(results)})" if axes is by_steps else None
-            )
-            if len(results) > 1:
-                reach = stats.t.ppf(1 - ALPHA / 2, len(results) - 1) * stats.sem(scores)
-                axes.fill_between(x, mean - reach, mean + reach, color=colour, alpha=0.15, linewidth=0)
-    _tidy(by_steps, "steps, collection included", "score")
-    _tidy(by_time, "minutes, the generators' training included")
+            label = f"{arm} (n = {len(results)})" if axes is by_steps else None
+            plot_mean(axes, x / 60 if axes is by_time else x, scores, ".-", colour, label)
+    tidy(by_steps, "steps, collection included", "score")
+    tidy(by_time, "minutes, the generators' training included")
     by_steps.xaxis.set_major_formatter(EngFormatter(sep=""))
     by_steps.set_xlim(left=0)
     by_time.set_xlim(left=0)
@@ -74,7 +78,7 @@ def _intervals(analysis: Analysis, task: str) -> Figure:
     for axes, (measure, title) in zip(figure.subplots(1, 3, sharey=True), MEASURES.items(), strict=True):
         for row, summary in enumerate(summaries):
             value, low, high = summary.estimates[measure]
-            colour = _COLOURS[analysis.arms.index(summary.arm) % len(_COLOURS)]
+            colour = COLOURS[analysis.arms.index(summary.arm) % len(COLOURS)]
             if low is not None and high is not None:
                 axes.plot(
                     [low, high], [row, row], color=colour, linewidth=9, alpha=0.5, solid_capstyle="butt"
@@ -82,7 +86,7 @@ def _intervals(analysis: Analysis, task: str) -> Figure:
             axes.plot(value, row, "|", color="black", markersize=13)
         axes.set_yticks(range(len(summaries)), [summary.arm for summary in summaries])
         axes.set_ylim(len(summaries) - 0.5, -0.5)
-        _tidy(axes, title)
+        tidy(axes, title)
     return figure
 
 
@@ -91,13 +95,13 @@ def _predictor(results: Sequence[Result]) -> Figure:
     axes = figure.subplots()
     columns = {"accuracy": "accuracy", "confirmed": "confirmed by the emulator", "kept": "share kept"}
     curves = {tuple(held_out.curve()) for result in results if (held_out := Outputs(result.run).held_out())}
-    for colour, (column, label) in zip(_COLOURS, columns.items(), strict=False):
+    for colour, (column, label) in zip(COLOURS, columns.items(), strict=False):
         for index, curve in enumerate(curves):
             values = np.array([getattr(point, column) for point in curve], float)
             axes.plot(
                 [point.threshold for point in curve], values, color=colour, label=None if index else label
             )
-    _tidy(axes, "confidence threshold")
+    tidy(axes, "confidence threshold")
     axes.set(xlim=(0, 1), ylim=(0, 1.02))
     figure.legend(loc="outside right center", frameon=False)
     return figure

@@ -5,6 +5,7 @@ import csv
 import io
 from collections.abc import Sequence
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,8 +13,10 @@ import jinja2
 
 from deceiver.assets import ASSETS
 from deceiver.core.errors import InputError
+from deceiver.core.reports import mario
 from deceiver.core.reports.analysis import ALL_TASKS, MEASURES, Analysis
 from deceiver.core.reports.figures import plates
+from deceiver.core.reports.mario_figures import mario_plates
 from deceiver.core.reports.results import load_results
 from deceiver.core.reports.tables import Rows, tables
 from deceiver.core.runs.files import write_whole
@@ -25,7 +28,7 @@ _MARK = ".deceiver-report"  # lists what the last report wrote, which is all tha
 
 class Report(NamedTuple):
     page: Path
-    verdicts: list[str]  # on the final score
+    verdicts: list[str]  # on the final score, or Mario's mean distance
     tables: dict[str, Rows]
     left_out: dict[str, str]
 
@@ -65,21 +68,26 @@ def _replace_report(out: Path, files: dict[str, bytes]) -> None:
 
 
 def write_report(runs: Sequence[RunFolder], out: Path) -> Report:
-    results, left_out = load_results(runs)
-    if not results:
+    of_mario = {run: mario.is_agent_run(run) for run in runs}
+    results, left_out = load_results([run for run in runs if not of_mario[run]])
+    contests, unread = mario.load_contests([run for run in runs if of_mario[run]])
+    left_out |= unread
+    if not results and not contests:
         reasons = "".join(f"{name}: {why}.\n" for name, why in list(left_out.items())[:5])
         raise InputError(
             "There is no finished, evaluated run to report on.", f"{reasons}List the runs: deceiver runs"
         )
     analysis = Analysis(results)
-    rows, figures = tables(analysis), []
+    judged = [verdict for contest in contests for verdict in contest.verdicts()]
+    rows, figures = tables(analysis) | (mario.mario_tables(contests, judged) if contests else {}), []
     files = {f"{name}.csv": _csv(table) for name, table in rows.items() if table}
-    for plate in plates(analysis):
+    for plate in chain(plates(analysis), mario_plates(contests)):
         for ending in ("pdf", "png"):
             plate.figure.savefig(picture := io.BytesIO(), format=ending, dpi=150)
             files[f"{plate.name}.{ending}"] = picture.getvalue()
         figures.append((plate.task, plate.caption, base64.b64encode(picture.getvalue()).decode()))
     verdicts = [str(verdict) for verdict in analysis.verdicts if verdict.measure == "final"]
+    verdicts += map(str, judged)
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         (ASSETS / "report.html.jinja").read_text(encoding="utf-8")
     )
@@ -90,6 +98,7 @@ def write_report(runs: Sequence[RunFolder], out: Path) -> Report:
         left_out=left_out,
         notes={result.run.name: notes for result in results if (notes := result.run.state().notes)},
         measures=MEASURES,
+        mario_measures=mario.MEASURES,
         all_tasks=ALL_TASKS,
         version=version("deceiver"),
     ).encode()

@@ -4,10 +4,27 @@ import csv
 from typing import Any
 
 from deceiver.assets import ASSETS
-from deceiver.core.reports.analysis import Analysis
+from deceiver.core.reports.analysis import Analysis, Verdict
 from deceiver.core.reports.figures import mean_curve
+from deceiver.core.reports.statistics import Estimate
 
 Rows = list[dict[str, Any]]
+
+
+def estimate_columns(estimates: dict[str, Estimate]) -> dict[str, Any]:
+    return {
+        name + end: value
+        for name, estimate in estimates.items()
+        for end, value in zip(("", "_low", "_high"), estimate, strict=True)
+    }
+
+
+def comparison_row(v: Verdict) -> dict[str, Any]:
+    return (
+        {"game": v.task, "measure": v.measure, "arm": v.arm, "against": v.against}
+        | estimate_columns({"probability": v.comparison.probability})
+        | {"p_value": v.comparison.p_value, "verdict": v.verdict}
+    )
 
 
 def _beside_the_paper(analysis: Analysis) -> Rows:
@@ -63,25 +80,12 @@ def tables(analysis: Analysis) -> dict[str, Rows]:
                 | dict(zip(("seconds", "score", "score_clipped"), point, strict=True))
             )
     summary = [
-        {"game": s.task, "arm": s.arm, "runs": s.runs}
-        | {
-            m + end: value
-            for m, e in s.estimates.items()
-            for end, value in zip(("", "_low", "_high"), e, strict=True)
-        }
+        {"game": s.task, "arm": s.arm, "runs": s.runs} | estimate_columns(s.estimates)
         for s in analysis.summaries
-    ]
-    comparisons = [
-        {"game": v.task, "measure": v.measure, "arm": v.arm, "against": v.against}
-        | dict(
-            zip(("probability", "probability_low", "probability_high"), v.comparison.probability, strict=True)
-        )
-        | {"p_value": v.comparison.p_value, "verdict": v.verdict}
-        for v in analysis.verdicts
     ]
     return {
         "summary": summary,
-        "comparisons": comparisons,
+        "comparisons": [comparison_row(verdict) for verdict in analysis.verdicts],
         "table1": _beside_the_paper(analysis),
         "runs": runs,
         "curves": curves,

@@ -10,6 +10,7 @@ from deceiver.core.atari.config import AtariConfig, atari_config
 from deceiver.core.atari.launch import Needs, create_atari_run, expected_stages, needs_of
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.atari.reuse import generator_settings
+from deceiver.core.mario.agent_run import AgentConfig, agent_config, create_agent_run
 from deceiver.core.mario.gan_run import GanConfig, create_gan_run
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.settings import Layer, resolve
@@ -46,6 +47,13 @@ def _atari_timer() -> Timer:
     return seconds
 
 
+def _agent_needs(config: AgentConfig) -> Needs:
+    """With full tables, at the moment that they are saved."""
+    return Needs(
+        3 * 10**8 + 600 * config.max_states, 10**6 + 250 * config.max_states + 700 * config.iterations
+    )
+
+
 KINDS = {
     "atari": Kind(
         _atari_config,
@@ -58,4 +66,5 @@ KINDS = {
     "mario-gan": Kind(
         lambda layer: resolve(GanConfig, layer), create_gan_run, lambda config: Needs(10**9, 10**8)
     ),
+    "mario-agent": Kind(agent_config, create_agent_run, _agent_needs),
 }

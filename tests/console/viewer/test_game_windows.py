@@ -189,3 +189,21 @@ def test_every_control_stays_inside_a_window_of_any_shape(size, smoke_run, level
         targets = paint(surface, scene, [*scene.keys(), HELP_KEY]).targets
         assert targets
         assert all(surface.get_rect().inflate(2, 2).contains(target.rect) for target in targets)
+
+
+def test_a_race_shows_action_values_and_goes_on_until_the_last_ghost_ends(use, level_file):
+    def stander(game):
+        return 8
+
+    stander.values = [0.0] * 8 + [12.5]
+    agents = PLAYERS | {"stander": lambda: stander}
+    scene = MarioScene(from_files(level_file("flat", "X" * 30)), agents, "heuristic", ghosts=["stander"])
+    user = use(scene)
+    while not scene.attempt.over:
+        scene.tick()
+    assert not scene.ended
+    user.press("p")
+    assert user.reads("12.5") and user.reads("heuristic, finished")
+    while not scene.ended:
+        scene.tick()
+    assert scene.ghosts["stander"].stuck

@@ -1,0 +1,108 @@
+"""Commands that train and evaluate Mario agents."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from deceiver.console.cli.options import Assignments, ConfigFile, NewName
+from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
+
+app = typer.Typer()
+
+
+@app.command(
+    epilog="Examples:\n\ndeceiver mario train approx-q\n\n"
+    "deceiver mario train approx-sarsa --levels levels --iterations 1000 --name mine\n\n"
+    "deceiver mario play --agent mine"
+)
+def train(
+    agent: Annotated[
+        str, typer.Argument(metavar="AGENT", help="exact-q, approx-q, approx-sarsa or heuristic.")
+    ],
+    levels: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A folder or a file. Left out, a generated level with a large gap."),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Decides the agent's draws. The default is 0.")] = None,
+    iterations: Annotated[
+        int | None, typer.Option(help="Episodes. The default is 100, and 200 for exact-q.")
+    ] = None,
+    config_file: ConfigFile = None,
+    assignments: Assignments = None,
+    name: NewName = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train one of the paper's agents, as a run that can be watched, stopped and resumed."""
+    from deceiver.console.cli.progress import run_in_foreground
+    from deceiver.core.mario.agent_run import agent_config, create_agent_run
+    from deceiver.core.settings import parse_assignments, read_layer
+
+    flags = {"agent": agent, "levels": levels and str(levels), "seed": seed, "iterations": iterations}
+    config = agent_config(
+        (read_layer(config_file) if config_file else {})
+        | {key: value for key, value in flags.items() if value is not None}
+        | parse_assignments(assignments or [])
+    )
+    run_in_foreground(create_agent_run(config, name), as_json=as_json)
+
+
+@app.command(
+    "eval",
+    epilog="Examples:\n\ndeceiver mario eval heuristic --levels levels\n\n"
+    "deceiver mario eval approx-q-1 --levels levels --episodes 20 --maps maps",
+)
+def evaluate(
+    agent: Annotated[
+        str, typer.Argument(metavar="AGENT|RUN", help="solver, heuristic, a run, or a learner's newest run.")
+    ],
+    levels: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A folder or a file. Left out, the bundled levels.")
+    ] = None,
+    episodes: Annotated[int, typer.Option(min=1, max=10_000, help="On each level.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, help="Breaks ties between action values.")] = 0,
+    maps: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Draw where episodes end. No file is replaced.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Play each level from its start, and report how far the agent gets and where it dies."""
+    from statistics import fmean
+
+    from deceiver.core.mario import evaluation
+    from deceiver.core.mario.death_map import MARKS, death_line, death_png
+    from deceiver.core.mario.level_files import BUNDLED_LEVELS, level_paths, read_levels, write_new_file
+    from deceiver.core.mario.players import find_player
+
+    player, source = find_player(agent), levels or BUNDLED_LEVELS
+    paths = level_paths([source])
+    reports: list[dict[str, Any]] = []
+    with terminal(stderr=True).status("") as status:
+        for index, (path, level) in enumerate(zip(paths, read_levels(*paths), strict=True)):
+            status.update(f"Playing level {index + 1:,} of {len(paths):,}")
+            outcome = evaluation.evaluate(player, level, episodes, seed)
+            if maps:
+                inside = path.relative_to(source if source.is_dir() else source.parent)
+                write_new_file(maps / inside.with_suffix(".png"), death_png(outcome))
+            reports.append(
+                {
+                    "level": str(path) if levels else path.name,
+                    "finished": outcome.finish_rate == 1,
+                    "finish_rate": outcome.finish_rate,
+                    "progress": outcome.progress,
+                    "obstacle": None if outcome.finish_rate else evaluation.obstacle_of(level),
+                    "map": death_line(outcome),
+                    "ends": [end._asdict() for end in outcome.ends],
+                }
+            )
+    means = {key: fmean(report[key] for report in reports) for key in ("finish_rate", "progress")}
+    if as_json:
+        print_json({"agent": agent, **means, "levels": reports})
+        return
+    rows = ((r["level"], f"{r['finish_rate']:.0%}", f"{r['progress']:.0%}", r["map"]) for r in reports)
+    print_table(rows, header=("level", "finished", "progress", "where it ends"), numeric=(1, 2))
+    key = ", ".join(f"{mark} {how}" for how, mark in MARKS.items())
+    terminal().print(f"\n{key}\nFinish rate {means['finish_rate']:.0%}, progress {means['progress']:.0%}.")
+    for report in reports:
+        if report["obstacle"]:
+            say(f"The solver finds no way through {report['level']}: {report['obstacle']}.", "yellow")

@@ -1,0 +1,66 @@
+"""How an agent does on a level, and where its episodes end."""
+
+from collections.abc import Callable
+from statistics import fmean
+from typing import NamedTuple
+
+from deceiver.core.mario.game import Agent, Game
+from deceiver.core.mario.level import Level
+from deceiver.core.mario.solver import solve
+from deceiver.core.mario.stall import Stall
+from deceiver.core.mario.state import Status
+from deceiver.core.mario.tiles import TILE_PX
+
+ENDINGS = {
+    Status.FINISHED: "finished",
+    Status.KILLED: "caught",
+    Status.FELL: "fell",
+    Status.OUT_OF_TIME: "out of time",
+    Status.PLAYING: "stuck",
+}
+
+
+class End(NamedTuple):
+    how: str  # one of `ENDINGS`
+    column: int  # counted from 1, as is the row
+    row: int
+    progress: float
+    ticks: int
+
+
+class Outcome(NamedTuple):
+    level: Level
+    ends: list[End]
+
+    @property
+    def finish_rate(self) -> float:
+        return fmean(end.how == "finished" for end in self.ends)
+
+    @property
+    def progress(self) -> float:
+        return fmean(end.progress for end in self.ends)
+
+
+def end_of(game: Game) -> End:
+    """A game that has stopped without being over is stuck."""
+    state = game.state
+    row = min(max(int(state.y - 1) // TILE_PX, 0), game.level.rows - 1)
+    return End(ENDINGS[game.status], int(state.x) // TILE_PX + 1, row + 1, game.progress, int(state.tick))
+
+
+def evaluate(make_agent: Callable[[int], Agent], level: Level, episodes: int = 1, seed: int = 0) -> Outcome:
+    """Each episode is from the start, with a fresh agent whose seed counts on from `seed`."""
+    ends = []
+    for episode in range(episodes):
+        game, agent = Game(level), make_agent(seed + episode)
+        stall = Stall(game)
+        while not (game.over or stall.stuck):
+            game.act(agent(game))
+        ends.append(end_of(game))
+    return Outcome(level, ends)
+
+
+def obstacle_of(level: Level) -> str | None:
+    """What blocks a level that the solver finds no way through. None also when it runs out of budget."""
+    solution = solve(level)
+    return solution.obstacle if solution.solved is False else None

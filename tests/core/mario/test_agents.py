@@ -1,0 +1,97 @@
+import pytest
+
+from deceiver.core.errors import InputError, JobError
+from deceiver.core.jobs import execute
+from deceiver.core.mario.agent_job import Training
+from deceiver.core.mario.agent_run import AgentConfig, agent_config, create_agent_run
+from deceiver.core.mario.death_map import death_line
+from deceiver.core.mario.evaluation import evaluate
+from deceiver.core.mario.features import paper_view, state_features
+from deceiver.core.mario.game import Game
+from deceiver.core.mario.level_files import write_level
+from deceiver.core.mario.players import find_player
+from deceiver.core.reports.report import write_report
+from deceiver.core.runs.metrics import read_metrics
+from deceiver.core.runs.session import Session
+
+
+@pytest.fixture
+def new_run(sketch, tmp_path):
+    def make(agent, floor="X" * 24 + "---" + "X" * 13, **settings):
+        write_level(sketch(floor), path := tmp_path / f"{floor}.txt")
+        return create_agent_run(
+            agent_config({"agent": agent, "levels": str(path), "iterations": 12} | settings)
+        )
+
+    return make
+
+
+def test_features_measure_the_scene(sketch):
+    game = Game(sketch("S", "-", "----X", "XX-XXXXX"))
+    assert state_features(paper_view(game), 0.0) == [0, 1, 1 / 4, 0, 1 / 2, 1, 1 / 2, 0, 0, 0, 0]
+
+
+def test_epsilon_falls_to_its_floor():
+    assert [AgentConfig().epsilon_at(i) for i in (0, 40, 80, 500)] == pytest.approx([1, 0.5255, 0.051, 0.051])
+
+
+@pytest.mark.parametrize("agent", ["exact-q", "approx-q", "approx-sarsa"])
+def test_a_resumed_run_ends_as_an_unbroken_one(new_run, agent):
+    whole, broken = new_run(agent), new_run(agent)
+    execute(whole)
+
+    def half(session):
+        training = Training(session, broken.config(AgentConfig))
+        for _ in zip(range(6), training.run(), strict=False):
+            pass
+        session.checkpoint("train").save(training.state(), {})
+        session.stop_requested = True
+        session.check_stop()
+
+    Session(broken).execute(half)
+    execute(broken)
+    assert read_metrics(broken.metrics_path)["train/ticks"].steps[0] == 7
+    assert broken.state().results == whole.state().results
+
+
+def test_later_iterations_start_at_the_checkpoint(new_run):
+    execute(run := new_run("heuristic"))
+    first, second = read_metrics(run.metrics_path)["train/ticks"].values[:2]
+    assert second < 0.7 * first
+
+
+def test_a_blocked_level_and_a_full_table_are_told(new_run):
+    execute(run := new_run("exact-q", "X" * 10 + "-" * 20 + "X" * 10, max_states=5))
+    blocked, full = run.state().notes
+    assert "a gap of 20" in blocked and "full at 5 states" in full
+    assert run.state().results["states"] == 5
+
+
+def test_diverging_weights_fail_the_run(new_run):
+    with pytest.raises(JobError, match="diverged"):
+        execute(new_run("approx-sarsa", learning_rate=1))
+
+
+def test_an_agent_that_stands_still_is_stuck_after_ten_seconds(sketch):
+    outcome = evaluate(lambda seed: lambda game: 8, sketch("X" * 40))
+    assert (outcome.ends[0].how, outcome.ends[0].ticks, death_line(outcome, 4)) == ("stuck", 300, "s...")
+
+
+def test_an_untrained_learner_is_refused():
+    with pytest.raises(InputError, match="deceiver mario train exact-q"):
+        find_player("exact-q")
+
+
+def test_runs_are_reported_evaluated_and_raced(new_run, deceiver, tmp_path):
+    runs = [new_run(agent) for agent in ("exact-q", "approx-q", "heuristic")]
+    for run in runs:
+        execute(run)
+    summary = write_report(runs, tmp_path / "report").tables["mario-summary"]
+    assert [row["mean"] for row in summary] == pytest.approx(
+        [r.state().results["mean_distance"] for r in runs]
+    )
+    assert len(list((tmp_path / "report").glob("mario-*.png"))) == 3
+    level = runs[1].settings()["levels"]
+    found = deceiver("mario", "eval", "approx-q", "--levels", level, "--maps", tmp_path, "--json").json()
+    assert 100 * found["levels"][0]["progress"] == pytest.approx(runs[1].state().results["score"])
+    assert len(list(tmp_path.glob("X*.png"))) == 1
