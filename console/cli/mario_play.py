@@ -59,7 +59,7 @@ def play(
     from deceiver.core.mario.request import Request, parse_difficulty
 
     first, *ghosts = sorted(dict.fromkeys(agent or ["solver"]), key=lambda name: name != PLAYER)
-    agents = {name: find_player(name) for name in (first, *ghosts) if name != PLAYER}
+    agents = {name: find_player(name, PLAYER) for name in (first, *ghosts) if name != PLAYER}
     if first == PLAYER and export:
         raise InputError("An export has no window for you to play in.", "Give --agent an agent's name.")
     if levels:

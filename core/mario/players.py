@@ -31,11 +31,14 @@ def make_player(name: str) -> Agent:
     return find_player(name)()
 
 
-def find_player(source: str | RunFolder) -> Player:
-    """One of `PLAYERS`, a run by name or path, or a learner's name, which stands for its newest run."""
+def find_player(source: str | RunFolder, *other_choices: str) -> Player:
+    """One of `PLAYERS`, a run by name or path, or a learner's name, which stands for its newest run.
+
+    `other_choices` are names that the caller takes as well, for the error to list.
+    """
     if isinstance(source, str) and source in PLAYERS:
         return PLAYERS[source]
-    run = source if isinstance(source, RunFolder) else _find_run(source)
+    run = source if isinstance(source, RunFolder) else _find_run(source, other_choices)
     if run.manifest().kind != KIND:
         raise InputError(f"{run.name} is not a Mario agent.", "Train one: deceiver mario train approx-q")
     config = run.config(AgentConfig)
@@ -53,7 +56,7 @@ def find_player(source: str | RunFolder) -> Player:
     return partial(Pilot, knowledge)
 
 
-def _find_run(name: str) -> RunFolder:
+def _find_run(name: str, other_choices: tuple[str, ...]) -> RunFolder:
     def has_trained(run: RunFolder) -> bool:
         return (run.path / AGENT_FILE).exists() and run.settings().get("agent") == name
 
@@ -63,7 +66,7 @@ def _find_run(name: str) -> RunFolder:
         if not error.cause.startswith("There is no run"):
             raise
         if name not in AGENTS:
-            choices = ", ".join(dict.fromkeys([*PLAYERS, *AGENTS]))
+            choices = ", ".join(dict.fromkeys([*PLAYERS, *other_choices, *AGENTS]))
             remedy = f"Choose from {choices}, or give a run. {error.remedy}"
             raise InputError(f"There is no agent called {name!r}, and no such run.", remedy) from None
     try:
