@@ -81,7 +81,7 @@ def as_text(value: Any) -> str:
 
 def describe(schema: type[Struct], prefix: str = "") -> dict[str, Setting]:
     """Every setting of `schema`, by dotted key."""
-    settings = {}
+    settings: dict[str, Setting] = {}
     for field in msgspec.structs.fields(schema):
         key = prefix + field.name
         if isinstance(field.type, type) and issubclass(field.type, Struct):

@@ -39,7 +39,7 @@ class DiffusionTraining:
         while len(self.order) < size:
             self.order = torch.cat([self.order, torch.randperm(len(self.clips), generator=self.generator)])
         chosen, self.order = self.order[:size], self.order[size:]
-        return self.clips[chosen.numpy()]
+        return self.clips[chosen.tolist()]
 
     def _learning_rate(self) -> float:
         if self.settings.optimizer == "adam":
@@ -59,7 +59,7 @@ class DiffusionTraining:
         return total
 
     def run(self) -> Iterator[dict[str, float]]:
-        weights, averages = list(self.model.parameters()), list(self.averaged.parameters())
+        weights, averages = tuple(self.model.parameters()), tuple(self.averaged.parameters())
         while self.done < self.total:
             loss = self._backward(self._next_batch())
             for optimizer in self.optimizers:

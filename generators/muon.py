@@ -14,7 +14,7 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     """`matrix` with its singular values pushed towards 1 by a quintic Newton–Schulz iteration."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
-    x = matrix / (matrix.norm() + 1e-12)
+    x: Tensor = matrix / (matrix.norm() + 1e-12)
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

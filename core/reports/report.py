@@ -22,6 +22,7 @@ from deceiver.core.reports.tables import Rows, tables
 from deceiver.core.runs.files import write_whole
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.metrics import read_metrics
+from deceiver.core.sweeps.record import status_of
 
 _MARK = ".deceiver-report"  # lists what the last report wrote, which is all that the next may replace
 
@@ -107,10 +108,16 @@ def write_report(runs: Sequence[RunFolder], out: Path) -> Report:
 
 
 def export_tensorboard(runs: Sequence[RunFolder], out: Path) -> None:
-    """Every metric of every run, finished or not, in a folder a run. An earlier export is replaced."""
+    """Every metric of every whole run, finished or not, in a folder a run. An earlier export is replaced."""
     from tensorboardX import SummaryWriter
 
-    for run in (run for run in runs if run.metrics_path.exists()):
+    for run in runs:
+        if status_of(run) in ("waiting", "damaged"):
+            continue
+        try:
+            (out / run.name).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"The metrics cannot be exported to {out}: {error.strerror}.") from None
         for earlier in (out / run.name).glob("events.out.tfevents.*.deceiver"):
             earlier.unlink()
         created = run.manifest().created

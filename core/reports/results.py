@@ -48,6 +48,8 @@ def _read(run: RunFolder) -> Result:
     metrics = read_metrics(run.metrics_path)
     if not {"eval/score", "eval/score_clipped", "eval/env_steps"} <= set(metrics):
         raise InputError("it has no evaluation")
+    if metrics["eval/score"].steps[-1] != run.config(AtariConfig).steps:
+        raise InputError("its final weights were not evaluated")
     scores, steps = metrics["eval/score"], np.array(metrics["eval/env_steps"].values)
     seconds, report = np.array(scores.seconds), Outputs(run).report()
     if report and "generators_from" in run.state().results:

@@ -9,7 +9,6 @@ import msgspec
 from deceiver.core import machine
 from deceiver.core.errors import InputError
 from deceiver.core.runs.files import write_whole
-from deceiver.core.settings import flatten
 from deceiver.core.sweeps.grid import Member, Sweep
 from deceiver.core.sweeps.kinds import KINDS
 from deceiver.core.sweeps.record import Contents, status_of
@@ -76,4 +75,4 @@ def in_charge(sweep: Sweep) -> Iterator[dict[str, str]]:
 
 
 def wants_gpu(member: Member) -> bool:
-    return flatten(member.config).get("device", "cpu") != "cpu"
+    return getattr(member.config, "device", "cpu") != "cpu"

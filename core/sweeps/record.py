@@ -25,8 +25,11 @@ class Contents(Struct):
 
 def status_of(run: RunFolder) -> str:
     """A run's status, or `waiting` before it has a folder, or `damaged`."""
+    if not run.path.exists():
+        return "waiting"
     try:
-        return run.state().status if run.path.exists() else "waiting"
+        run.manifest()
+        return run.state().status
     except InputError:
         return "damaged"
 

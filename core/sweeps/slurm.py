@@ -25,11 +25,15 @@ _WARNING_SECONDS = 90  # before the time limit
 _MOST_REQUEUES = 1000
 
 
-class _Job(submitit.helpers.Checkpointable):
+class _Job:
+    def checkpoint(self, *arguments: object) -> submitit.helpers.DelayedSubmission:
+        """What a requeued job runs: the same again, which resumes."""
+        return submitit.helpers.DelayedSubmission(self, *arguments)
+
     def __call__(self, kind: str, config_path: Path, root: Path) -> None:
         """submitit's signal handler requeues and exits at once, so it is put off until the run has saved."""
         os.environ["DECEIVER_RUNS"] = str(root)
-        run, warnings = RunFolder(root / config_path.stem), []
+        run, warnings = RunFolder(root / config_path.stem), list[int]()
 
         def watch(state: RunState) -> None:
             if warnings or RunFolder(config_path.parent).stop_path.exists():

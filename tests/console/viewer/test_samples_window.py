@@ -56,7 +56,7 @@ def test_the_mouse_filters_and_opens(user):
     user.click("rejected")
     user.click("UP")
     assert user.scene.shown.tolist() == [2, 5, 8, 11, 14, 17]
-    user.click("0.375 rejected")
+    user.click("0.385 rejected")
     assert user.reads("Synthetic #8")
 
 

@@ -59,6 +59,11 @@ def test_arms_are_named_by_what_tells_them_apart_and_a_repeated_seed_counts_once
     assert left_out == {"pong-4": "it repeats the settings and seed of pong-3"}
 
 
+def test_a_run_whose_last_evaluation_came_early_is_left_out():
+    run = run_scoring([1, 2], steps=500)
+    assert load_results([run]) == ([], {run.name: "its final weights were not evaluated"})
+
+
 def test_a_report_gives_verdicts_tables_and_one_self_contained_page(tmp_path, runs_folder):
     for seed in range(5):
         for game in ("pong", "boxing"):
@@ -105,8 +110,12 @@ def test_metrics_export_to_tensorboard_once_however_often_asked(tmp_path):
     from tensorboardX.proto.event_pb2 import Event
 
     run = run_scoring([3, 7])
+    damaged = run_scoring([1])
+    (damaged.path / "manifest.json").write_text("")
     for _ in range(2):
-        export_tensorboard([run], tmp_path)
+        export_tensorboard([damaged, run], tmp_path)
+    with pytest.raises(InputError, match="cannot be exported"):
+        export_tensorboard([run], run.config_path)
     (file,) = (tmp_path / run.name).iterdir()
     data, found = file.read_bytes(), []
     while data:  # a record is its length, a checksum, the event and a checksum
