@@ -40,4 +40,4 @@ def synthetic_count(update: int, batch_size: int, weight: float) -> int:
 
 def mixed(real: Batch, synthetic: Batch) -> Batch:
     """Real samples first. No network here depends on the order, so the paper's shuffle is left out."""
-    return Batch._make(map(np.concatenate, zip(real, synthetic, strict=True)))
+    return Batch(*(np.concatenate([getattr(real, name), getattr(synthetic, name)]) for name in Batch._fields))
