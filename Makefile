@@ -8,7 +8,7 @@ run: $(READY)
 	$(BIN)/deceiver run pong $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 test-slurm: $(READY)
 	$(BIN)/pytest -m slurm $(ARGS)

@@ -82,7 +82,7 @@ async def test_moving_the_threshold_shows_what_it_keeps_and_changes_no_file(cons
         await user.press("4")
         await user.sees("keeps 3 of 4 (2 +, 1 −)", "accuracy 67% on 75%", "0.350 ✗ rejected")
         await user.type("}")
-        await user.sees("threshold 0.60", "keeps 2 of 4", "accuracy 100% on 50%", "0.55 ✗ rejected")
+        await user.sees("threshold 0.60", "keeps 2 of 4", "accuracy 100% on 50%", "0.550 ✗ rejected")
         await user.press("5")
         await user.sees("Confusion")
         assert user.line_with("UP ").strip("│ ").split()[:3] == ["UP", "100", "1"]
