@@ -29,7 +29,7 @@ def _names(listed_in: str) -> Callable[[], list[str]]:
 Preset = Annotated[
     str | None,
     typer.Option(
-        help="smoke (seconds), quick (minutes; the default) or paper (days).",
+        help="smoke (seconds), quick (minutes; the default) or paper (for a GPU).",
         autocompletion=_names("config:PRESETS"),
     ),
 ]

@@ -13,7 +13,7 @@ from deceiver.core.bench.dqn import require_peer
 from deceiver.core.bench.rows import Row, cost
 from deceiver.core.errors import JobError
 
-# The agent and its buffers are the paper's. The generators are token ones, since those would take days.
+# The agent and its buffers are the paper's. The generators are token ones, since those would take weeks.
 _CHANGES = (
     *("steps=103000", "agent.warmup_steps=101000", "eval.episodes=1", "eval.every_steps=103000"),
     *("collect.budget_steps=150000", "synthetic.threshold=0", "device=cpu"),
