@@ -99,7 +99,7 @@ class Generation:
             bfloat16=self.compute.bfloat16,
         )
         training.outputs, training.name = self.outputs, name
-        self._drive(f"diffusion {name}", training, prefix=f"diffusion/{name}/")
+        self._drive(f"diffusion {name}", training, prefix=f"diffusion/{name}/", publish=training.publish)
 
     def make_samples(self, real: RealClips, key: str) -> None:
         settings, folder = self.config.diffusion, self.session.folder
@@ -115,7 +115,8 @@ class Generation:
 
         trained = {sign: models.load_diffusion(folder, SIGNS[sign], self.compute.device) for sign in chosen}
         predictor = models.load_predictor(folder, self.compute.device)
-        self._drive("generate", Sampling(self.config, self.compute, self.outputs, trained, predictor, real))
+        sampling = Sampling(self.config, self.compute, self.outputs, trained, predictor, real)
+        self._drive("generate", sampling, publish=sampling.publish)
         samples = self.outputs.samples()
         assert samples is not None
         seconds = sum(

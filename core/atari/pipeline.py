@@ -29,18 +29,11 @@ def run_pipeline(session: Session, config: AtariConfig) -> None:
         _Pipeline(session, config, compute).run()
 
 
-class _PublishedTraining(AgentTraining):
-    """Keeps the run's weights and counts level with its checkpoint."""
-
-    publish: Callable[[], None]
-
-
 class _Pipeline:
     def __init__(self, session: Session, config: AtariConfig, compute: Compute) -> None:
         self.session, self.config, self.compute = session, config, compute
         self.outputs = Outputs(session.folder)
-        self.training = _PublishedTraining(config, compute)
-        self.training.publish = self.publish
+        self.training = AgentTraining(config, compute)
         self.steps_apart = 0  # collected by others than the agent
 
     def run(self) -> None:
@@ -59,6 +52,7 @@ class _Pipeline:
             session.note(f"The agent learnt nothing: its warm-up takes {config.agent.warmup_steps:,} steps.")
 
     def publish(self) -> None:
+        """Keep the run's weights and counts level with its checkpoint."""
         models.save_weights(self.outputs.agent_path, self.training.network)
         self.session.report(weights_sha256=models.weights_sha256(self.training.network))
         self.count()
@@ -82,7 +76,11 @@ class _Pipeline:
                 return
             else:
                 self.session.drive(
-                    "agent", self.training, until=pause, **self.play_options(self.config.steps)
+                    "agent",
+                    self.training,
+                    until=pause,
+                    publish=self.publish,
+                    **self.play_options(self.config.steps),
                 )
 
     def play_options(self, steps: int) -> dict[str, Any]:

@@ -33,7 +33,7 @@ def train_agent(session: Session, config: AgentConfig) -> None:
         session.check_stop()
         if len(session.state.notes) < _NOTED_LEVELS and (obstacle := obstacle_of(level)):
             session.note(f"The solver finds no way through {level.name}: {obstacle}.")
-    session.drive("train", training)
+    session.drive("train", training, publish=training.publish)
     make_agent, progress = find_player(session.folder), []
     for level in training.levels:
         session.check_stop()

@@ -23,7 +23,10 @@ STEP_SECONDS = 0.03
 def train_gan(session: Session, config: GanConfig) -> None:
     set_up_compute("cpu", "float32", config.threads)
     session.plan([Stage("train", config.gan.steps, "updates", STEP_SECONDS)])
-    session.drive("train", _Training(session, config), log_every=50, save_every=config.checkpoint_steps)
+    training = _Training(session, config)
+    session.drive(
+        "train", training, log_every=50, save_every=config.checkpoint_steps, publish=training.publish
+    )
 
 
 class _Training(GanTraining):

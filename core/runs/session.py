@@ -36,8 +36,7 @@ class Stopped(Exception):
 class Loop(Protocol):
     """Resumable work. Whenever `run` yields, `state` holds all that is needed to carry on from there.
 
-    A loop with large append-only arrays may also have `rings() -> dict[str, Ring]`, and one that
-    writes files for readers may have `publish()`, which is called at each checkpoint.
+    A loop with large append-only arrays may also have `rings() -> dict[str, Ring]`.
     """
 
     @property
@@ -142,11 +141,13 @@ class Session:
         save_every: int = 0,
         save_seconds: float = 60,
         until: Callable[[], bool] = lambda: False,
+        publish: Callable[[], None] = lambda: None,
     ) -> None:
         """Run `loop` as stage `name` from its last checkpoint to its end, or `until`, and save it there.
 
         What it yields is logged under `prefix` as means over `log_every` units. It is saved every
-        `save_every` units and every `save_seconds`, and before a stop.
+        `save_every` units and every `save_seconds`, and before a stop. `publish` follows each save,
+        to write files for readers.
         """
         if not loop.done:
             self.restore(name, loop)
@@ -164,8 +165,7 @@ class Session:
         def save() -> None:
             self.checkpoint(name).save(loop.state(), _rings(loop))
             stage.saved = True
-            if hasattr(loop, "publish"):
-                loop.publish()
+            publish()
 
         for metrics in () if until() else loop.run():
             for key, value in metrics.items():
