@@ -12,6 +12,7 @@ from gymnasium import spaces
 from deceiver.core.bench.dqn import require_peer
 from deceiver.core.bench.rows import Row, cost
 from deceiver.core.errors import JobError
+from deceiver.core.runs.detached import DECEIVER
 
 # The agent and its buffers are the paper's. The generators are token ones, since those would take weeks.
 _CHANGES = (
@@ -32,7 +33,7 @@ def _peer_replay_bytes() -> int:
 
 def measure() -> Iterator[Row]:
     require_peer()
-    command = [sys.executable, "-m", "deceiver", "run", "boxing", "--preset", "paper"]
+    command = [*DECEIVER, "run", "boxing", "--preset", "paper"]
     command += [f"--set={change}" for change in _CHANGES]
     with tempfile.TemporaryDirectory() as runs:
         process = subprocess.Popen(

@@ -1,6 +1,6 @@
 """From results to estimates and verdicts, for each task and over all of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -34,6 +34,15 @@ class Verdict(NamedTuple):
         if self.verdict in ("better", "worse"):
             return f"{self.task}: {self.arm} is {self.verdict} than {self.against}."
         return f"{self.task}: {self.arm} against {self.against}: {self.verdict}."
+
+
+def judge(
+    task: str, measure: str, pairs: Sequence[tuple[str, str]], scores: Callable[[str], Sequence[Scores]]
+) -> list[Verdict]:
+    """Compare each pair of arms, correcting for how many pairs there are."""
+    found = [statistics.compare(scores(arm), scores(against)) for arm, against in pairs]
+    judged = zip(pairs, found, statistics.verdicts(found), strict=True)
+    return [Verdict(task, measure, *pair, comparison, verdict) for pair, comparison, verdict in judged]
 
 
 def area_under_curve(result: Result, floor: float, horizon: float) -> float:
@@ -94,6 +103,4 @@ class Analysis:
 
         pairs = [pair for pair in combinations(sorted(arms, key=control_rank), 2) if control_rank(pair[1])]
         pairs = pairs or [(arm, arms[0]) for arm in arms[1:]]
-        found = [statistics.compare(*(self._scores(tasks, arm, measure) for arm in pair)) for pair in pairs]
-        judged = zip(pairs, found, statistics.verdicts(found), strict=True)
-        return [Verdict(scope, measure, *pair, comparison, verdict) for pair, comparison, verdict in judged]
+        return judge(scope, measure, pairs, lambda arm: self._scores(tasks, arm, measure))

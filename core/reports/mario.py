@@ -12,7 +12,7 @@ from deceiver.core.errors import DeceiverError
 from deceiver.core.mario.agent_run import AGENT_FILE, AGENTS, KIND, AgentConfig, levels_of
 from deceiver.core.mario.level import Level
 from deceiver.core.reports import statistics
-from deceiver.core.reports.analysis import Verdict
+from deceiver.core.reports.analysis import Verdict, judge
 from deceiver.core.reports.statistics import Scores
 from deceiver.core.reports.tables import Rows, comparison_row, estimate_columns
 from deceiver.core.runs.files import load_tree
@@ -50,11 +50,7 @@ class Contest(NamedTuple):
 
     def verdicts(self) -> list[Verdict]:
         pairs = [(later, earlier) for earlier, later in combinations(self.arms, 2)]
-        found = [statistics.compare(*([self.scores(arm, "mean")] for arm in pair)) for pair in pairs]
-        judged = zip(pairs, found, statistics.verdicts(found), strict=True)
-        return [
-            Verdict(self.task, "mean", *pair, comparison, verdict) for pair, comparison, verdict in judged
-        ]
+        return judge(self.task, "mean", pairs, lambda arm: [self.scores(arm, "mean")])
 
 
 def is_agent_run(run: RunFolder) -> bool:

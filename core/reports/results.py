@@ -48,15 +48,16 @@ def _read(run: RunFolder) -> Result:
     metrics = read_metrics(run.metrics_path)
     if not {"eval/score", "eval/score_clipped", "eval/env_steps"} <= set(metrics):
         raise InputError("it has no evaluation")
-    if metrics["eval/score"].steps[-1] != run.config(AtariConfig).steps:
+    config, scores = run.config(AtariConfig), metrics["eval/score"]
+    if scores.steps[-1] != config.steps:
         raise InputError("its final weights were not evaluated")
-    scores, steps = metrics["eval/score"], np.array(metrics["eval/env_steps"].values)
+    steps = np.array(metrics["eval/env_steps"].values)
     seconds, report = np.array(scores.seconds), Outputs(run).report()
     if report and "generators_from" in run.state().results:
         # It would have had to train them. Counted steps exceed the agent's from that point on.
         seconds += report.seconds * (steps > np.array(scores.steps))
     clipped = np.array(metrics["eval/score_clipped"].values)
-    return Result(run, run.config(AtariConfig), "", steps, seconds, np.array(scores.values), clipped)
+    return Result(run, config, "", steps, seconds, np.array(scores.values), clipped)
 
 
 def _telling_keys(configs: Sequence[AtariConfig]) -> list[str]:
