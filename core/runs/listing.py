@@ -11,7 +11,7 @@ from typing import Any
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.state import RunState
-from deceiver.core.runs.store import list_runs, runs_root
+from deceiver.core.runs.store import is_run, list_runs, runs_root
 from deceiver.core.settings import as_text
 
 Stamp = tuple[int, int, int] | None
@@ -140,9 +140,9 @@ def read_entry(run: RunFolder, settings: dict[str, Any] | None = None) -> Entry:
         problem = str(error)
     except (ArithmeticError, RecursionError):
         problem = f"{run.path} is damaged: it holds impossible values."
-    if stamp(run.path / "manifest.json") or stamp(run.state_path):
+    if is_run(run):
         return Entry(run, "damaged", problem=problem)
-    return Entry(run, "foreign", problem=f"{run.path} is not a Deceiver run: it has no manifest.json.")
+    return Entry(run, "foreign", problem=f"{run.path} is not a Deceiver run: it has no run's manifest.json.")
 
 
 class Listing:

@@ -128,9 +128,19 @@ def create_run(
         shutil.rmtree(draft.path, ignore_errors=True)
 
 
+def is_run(run: RunFolder) -> bool:
+    """Whole or damaged. Other programs write a manifest.json too, so one that is not ours needs company."""
+    for read in (run.manifest, run.state):
+        with suppress(InputError, ArithmeticError, RecursionError):
+            read()
+            return True
+    return all(map(os.path.exists, (run.path / "manifest.json", run.state_path, run.config_path)))
+
+
 def delete_run(run: RunFolder) -> None:
-    """Refuses a running run, and any folder that is not a run."""
-    run.manifest()
+    """Refuses a running run, and any folder that is not a run. A damaged run is a run."""
+    if not is_run(run):
+        raise InputError(f"{run.path} is not a Deceiver run, so it is left as it is.")
     with run.locked():
         doomed = run.path.rename(run.path.with_name(f".deleted-{uuid.uuid4().hex}"))
     if doomed.is_symlink():

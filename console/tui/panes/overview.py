@@ -77,9 +77,8 @@ def _crash(entry: Entry, state: RunState, palette: Palette, width: int) -> Itera
 def _summary(entry: Entry, palette: Palette, width: int) -> list[Strip]:
     state, (status, style) = entry.state, status_of(entry, palette)
     if state is None:
-        clear = [line(*hint("d", "take it off the list", "screen.delete", palette))] * (
-            entry.status == "vanished"
-        )
+        way_out = {"vanished": "take it off the list", "damaged": "delete it"}.get(entry.status)
+        clear = [line(*hint("d", way_out, "screen.delete", palette))] if way_out else []
         return [line((status, style + palette.bold)), *paragraph(entry.problem, palette.text, width), *clear]
     running = entry.status == "running" and state.seconds_left
     times = duration(state.seconds) + (f", about {duration(state.seconds_left)} left" if running else "")

@@ -88,6 +88,16 @@ async def test_a_bad_folder_marks_its_own_row_and_every_key_survives_it(console,
         assert (runs_root() / "photos").exists()
 
 
+async def test_a_run_with_a_damaged_manifest_can_be_deleted(console, copy_run):
+    (copy_run("torn").path / "manifest.json").write_text("{")
+    (copy_run("lost").path / "manifest.json").unlink()
+    async with console() as user:
+        await user.sees("damaged", "d delete it")
+        await user.press("a", "D", "y")
+        await user.sees("There are no runs")
+    assert not list(runs_root().iterdir())
+
+
 async def test_deleting_asks_first_and_takes_only_what_it_names(console, copy_run):
     kept, marked, selected = copy_run("kept"), copy_run("marked"), copy_run("selected")
     async with console() as user:

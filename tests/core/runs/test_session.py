@@ -175,7 +175,8 @@ def test_one_writer_at_a_time_and_no_deleting_under_it():
 
 def test_a_folder_that_is_no_run_is_never_deleted(runs_folder):
     (runs_folder / "thesis").mkdir(parents=True)
-    with pytest.raises(InputError, match="not a whole run"):
+    (runs_folder / "thesis" / "manifest.json").write_text('{"name": "a web page"}')
+    with pytest.raises(InputError, match="not a Deceiver run"):
         delete_run(RunFolder(runs_folder / "thesis"))
     assert (runs_folder / "thesis").exists()
 
