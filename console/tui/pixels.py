@@ -10,6 +10,8 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
+from deceiver.core.atari.gallery import STATE_FRAMES
+
 Picture = NDArray[np.float32]  # (height, width, RGB), from 0 to 255
 
 # By bits: top left 1, top right 2, bottom left 4, bottom right 8.
@@ -65,8 +67,8 @@ def still(frame: NDArray[np.uint8]) -> Picture:
 
 
 def motion(clip: NDArray[np.uint8]) -> Picture:
-    """The last frame, in orange where the last step brightened it and in blue where it darkened it."""
-    change = (clip[-1].astype(np.float32) - clip[-2])[..., None]
+    """The last frame, in orange where it is brighter than before the action and in blue where darker."""
+    change = (clip[-1].astype(np.float32) - clip[STATE_FRAMES - 1])[..., None]
     tint = np.where(change > 0, (255, 140, 50), (60, 170, 255))
     strength = np.clip((np.abs(change) - 12) / 40, 0, 1)  # a generated frame is a little noisy everywhere
     return np.asarray(still(clip[-1]) * (1 - strength) + tint * strength, np.float32)

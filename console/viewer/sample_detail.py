@@ -9,14 +9,17 @@ from pygame import Rect
 from deceiver.console.viewer.canvas import BACKGROUND, BLUE, MUTED, ORANGE, PANEL, TEXT, Canvas, Colour
 from deceiver.console.viewer.sample_labels import REWARD_COLOURS, REWARDS, standing
 from deceiver.console.viewer.widgets import GAP, Bar, bars, cut, panel, squares
-from deceiver.core.atari.config import CLIP_FRAMES
-from deceiver.core.atari.gallery import Gallery, change
+from deceiver.core.atari.gallery import STATE_FRAMES, Gallery, change
 from deceiver.core.atari.outputs import Clips
 
 if TYPE_CHECKING:
     from deceiver.console.viewer.samples import SamplesScene
 
 _FULL_CHANGE = 80  # grey levels, from which a change gets its whole colour
+_SPACING = 5  # between the frames of a clip
+_CAPTION = 16
+_MOST_IN_A_ROW = 14
+_MOST_IMITATIONS = 6
 
 
 def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, index: int) -> None:
@@ -25,8 +28,12 @@ def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, in
     pair, strips = cut(main, top=min((main.width - 5 * GAP) // 4 + 48, main.height * 42 // 100))
     own, other = cut(strips, top=(strips.height - GAP) // 2)
     _pair(canvas, pair, clip, scene.frame)
-    inside = panel(canvas, own, "All five frames", "the state is frames 1 to 4, and the next state 2 to 5")
-    _strip(canvas, inside, clip, scene.frame, _changed(clip[0], clip[-1]), "first to last")
+    next_state = f"{len(clip) - STATE_FRAMES + 1} to {len(clip)}"
+    parts = (
+        f"the state is frames 1 to {STATE_FRAMES}, then comes the action, and the next state is {next_state}"
+    )
+    inside = panel(canvas, own, f"All {len(clip)} frames", parts)
+    _strip(canvas, inside, clip, scene.frame, _changed(clip[0], clip[-1]), f"1 to {len(clip)}")
     if real and gallery.nearest is not None:
         nearest = int(gallery.nearest[index])
         match, action = real.clips[nearest], scene.run.action_names[real.actions[nearest]]
@@ -64,10 +71,10 @@ def _changed(before: Clips, after: Clips) -> NDArray[np.uint8]:
 def _pair(canvas: Canvas, area: Rect, clip: Clips, frame: int) -> None:
     canvas.box(area, PANEL, radius=8)
     views = (
-        ("State", "its last frame", clip[-2]),
+        ("State", "its last frame", clip[STATE_FRAMES - 1]),
         ("Next state", "its last frame", clip[-1]),
-        ("Changes", "", _changed(clip[-2], clip[-1])),
-        ("Animated", f"frame {frame + 1} of {CLIP_FRAMES}", clip[frame]),
+        ("Changes", "", _changed(clip[STATE_FRAMES - 1], clip[-1])),
+        ("Animated", f"frame {frame + 1} of {len(clip)}", clip[frame]),
     )
     inside = Rect(area.left + GAP, area.top + 36, area.width - 2 * GAP, area.height - 36 - GAP)
     for (title, aside, picture), square in zip(views, squares(inside, len(views)), strict=True):
@@ -81,17 +88,23 @@ def _pair(canvas: Canvas, area: Rect, clip: Clips, frame: int) -> None:
 
 
 def _strip(canvas: Canvas, area: Rect, clip: Clips, frame: int, extra: NDArray[np.uint8], title: str) -> None:
-    *frames, last = squares(area, CLIP_FRAMES + 1)
-    for picture, square in zip(clip, frames, strict=True):
+    """The frames and then `extra`, in two rows if they are many. Captions go below where they fit."""
+    captions = [f"{n}, action" if n == STATE_FRAMES else str(n) for n in range(1, len(clip) + 1)] + [title]
+    rows = cut(area, top=area.height // 2 - 2, gap=4) if len(captions) > _MOST_IN_A_ROW else [area]
+    tiles = [square for row in rows for square in squares(row, -(-len(captions) // len(rows)), _SPACING)]
+    spare = rows[0].height - tiles[0].height
+    for place, (picture, words) in enumerate(zip([*clip, extra], captions, strict=True)):
+        square = tiles[place].move(0, max(spare - _CAPTION, 0) // 2)
         canvas.picture(picture, square)
-    canvas.box(frames[frame].inflate(6, 6), ORANGE, radius=3, border=2)
-    canvas.picture(extra, last)
-    _caption(canvas, last, title)
+        _caption(canvas, square, words, below=spare >= _CAPTION)
+        if place == frame:
+            canvas.box(square.inflate(6, 6), ORANGE, radius=3, border=2)
 
 
-def _caption(canvas: Canvas, picture: Rect, words: str) -> None:
-    band = Rect(picture.left, picture.bottom - 16, picture.width, 16)
-    canvas.box(band, (*BACKGROUND, 200))
+def _caption(canvas: Canvas, picture: Rect, words: str, *, below: bool = False) -> None:
+    band = Rect(picture.left, picture.bottom + (3 if below else -_CAPTION), picture.width, _CAPTION)
+    if not below:
+        canvas.box(band, (*BACKGROUND, 200))
     canvas.text(words, band.center, size=12, align="centre")
 
 
@@ -103,7 +116,7 @@ def _imitations(canvas: Canvas, area: Rect, scene: "SamplesScene", index: int) -
         return
     near = np.flatnonzero(synthetic.nearest == index)
     inside = panel(canvas, area, title, f"{len(near):,} of {len(synthetic):,}")
-    for number, square in zip(near, squares(inside, CLIP_FRAMES + 1), strict=False):
+    for number, square in zip(near, squares(inside, _MOST_IMITATIONS), strict=False):
         canvas.picture(synthetic.clips[number, scene.frame], square)
         _caption(canvas, square, f"#{number}")
 

@@ -12,7 +12,6 @@ from deceiver.console.viewer import sample_detail, sample_grid
 from deceiver.console.viewer.canvas import Canvas
 from deceiver.console.viewer.scene import Key, Scene, following
 from deceiver.console.viewer.widgets import banner, switch, switch_width
-from deceiver.core.atari.config import CLIP_FRAMES
 from deceiver.core.atari.gallery import SOURCES, Gallery, RunGalleries, Selection, Source, Verdict
 from deceiver.core.atari.outputs import Integers
 from deceiver.core.errors import InputError
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
 
 FRESH_COUNT = 18
 CARD_WIDTHS = (130, 190, 92)
+_LAST = -1  # of a clip's frames, however many it has
 _FRAME_SECONDS = 0.3
 _EMERGING_SECONDS = 3.0  # at least, however fast the model is
 
@@ -37,7 +37,7 @@ class SamplesScene(Scene):
         self.chosen_source: Source | None = None  # None follows the run to the best that it has
         self.fresh: Emerging | None = None
         self.detail = self.animated = False
-        self.frame = CLIP_FRAMES - 1
+        self._frame = _LAST
         self.card_width = CARD_WIDTHS[0]
         self.place = self.top_row = 0  # in `shown`, and of the grid
         self.columns = self.rows = 1  # as last drawn
@@ -59,6 +59,15 @@ class SamplesScene(Scene):
     @property
     def gallery(self) -> Gallery | None:
         return self.galleries.get(self.source)
+
+    @property
+    def frames(self) -> int:
+        """Of each clip."""
+        return gallery.clips.shape[1] if (gallery := self.gallery) else 1
+
+    @property
+    def frame(self) -> int:
+        return self._frame % self.frames
 
     @property
     def threshold(self) -> float:
@@ -137,17 +146,17 @@ class SamplesScene(Scene):
 
     @property
     def ended(self) -> bool:
-        return not self._draws and self.frame == CLIP_FRAMES - 1
+        return not self._draws and self.frame == self.frames - 1
 
     def tick(self) -> None:
         if self._draws:
             self._denoise(self._draws)
         else:
-            self.frame = (self.frame + 1) % CLIP_FRAMES
+            self._frame = self.frame + 1
 
     def play_clips(self) -> None:
         """From their first frame."""
-        self.animated, self.frame, self.last_frame_seconds = True, 0, _FRAME_SECONDS
+        self.animated, self._frame, self.last_frame_seconds = True, 0, _FRAME_SECONDS
 
     def refresh(self) -> bool:
         if changed := self.run.refresh():
@@ -224,17 +233,17 @@ class SamplesScene(Scene):
         self.go_to(self.place + step)
 
     def _close(self) -> None:
-        self.detail, self.animated, self.frame = False, False, CLIP_FRAMES - 1
+        self.detail, self.animated, self._frame = False, False, _LAST
 
     def _clear(self) -> None:
         self.selection = Selection(order=self.selection.order, reverse=self.selection.reverse)
         self._select()
 
     def _animate(self) -> None:
-        self.animated, self.frame = not self.animated, CLIP_FRAMES - 1
+        self.animated, self._frame = not self.animated, _LAST
 
     def _step(self) -> None:
-        self.animated, self.frame = False, (self.frame + 1) % CLIP_FRAMES
+        self.animated, self._frame = False, self.frame + 1
 
     def _zoom(self) -> None:
         self.card_width = following(CARD_WIDTHS, self.card_width)

@@ -7,17 +7,19 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from deceiver.core.atari.config import SIGNS, AtariConfig
-from deceiver.core.atari.outputs import Clips, Flags, HeldOut, Integers, Outputs, RealClips, Samples
+from deceiver.agents.replay import STACK
+from deceiver.core.atari.config import AtariConfig
+from deceiver.core.atari.inspection import MODELS, Inspection, read_preview
+from deceiver.core.atari.outputs import Clips, Flags, Integers, Outputs, RealClips, Samples
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
-from deceiver.core.runs.listing import Stamp, stamp
 
 Source = Literal["synthetic", "previews", "real", "fresh"]
 Verdict = Literal["all", "kept", "rejected"]
 Order = Literal["number", "confidence", "action", "reward"]
 SOURCES: tuple[Source, ...] = get_args(Source)
 
+STATE_FRAMES = STACK  # a clip's first ones; then comes its action, and the next state is as many last ones
 VISIBLE_LEVELS = 16  # two greys that are closer than this count as the same
 
 
@@ -35,7 +37,14 @@ class Gallery:
 
     @classmethod
     def of(cls, samples: Samples) -> "Gallery":
-        return cls(**samples._asdict(), actions=samples.actions, confidence=samples.confidence)
+        return cls(
+            samples.clips,
+            samples.signs,
+            samples.actions,
+            samples.probabilities,
+            samples.confidence,
+            samples.nearest,
+        )
 
     def __len__(self) -> int:
         return len(self.clips)
@@ -94,13 +103,13 @@ def has_clips(run: RunFolder) -> bool:
     )
 
 
-class RunGalleries:
-    """Everything that a run has to show so far. `refresh` catches up with it."""
+class RunGalleries(Inspection):
+    """An inspection that reads the previews and the real clips too, and has each source as a gallery."""
 
     def __init__(self, run: RunFolder) -> None:
         if (kind := run.manifest().kind) != "atari":
             raise InputError(f"{run.name} is a {kind} run, and only Atari runs have samples.")
-        self.run, self.outputs, self.config = run, Outputs(run), run.config(AtariConfig)
+        self.config = run.config(AtariConfig)
         if not self.config.collects:
             raise InputError(
                 f"{run.name} uses the method {self.config.method}, which makes no samples.",
@@ -108,53 +117,20 @@ class RunGalleries:
             )
         self.galleries: dict[Source, Gallery] = {}
         self.real: RealClips | None = None
-        self.held_out: HeldOut | None = None
-        self.threshold = 0.0  # the run's own, as a number
-        self.state = run.state()
-        self._samples: Samples | None = None
-        self._versions: dict[str, Stamp] = {}
-        self.refresh()
-
-    @property
-    def action_names(self) -> list[str]:
-        return list(self.state.results.get("action_names", []))
-
-    def action_called(self, name: str) -> int:
-        if name.upper() not in self.action_names:
-            raise InputError(
-                f"{self.run.name} has no action called {name!r}.", f"It has: {', '.join(self.action_names)}."
-            )
-        return self.action_names.index(name.upper())
-
-    def refresh(self) -> bool:
-        """Read the files that have changed, and only those. True if there is anything new to show."""
-        before, self.state = self.state, self.run.state()
-        names = ["real", "held-out", "labels", *(f"preview {name}" for name in ("shared", *SIGNS.values()))]
-        paths = {name: self.outputs.path(name) for name in names} | {"config": self.run.config_path}
-        versions = {name: stamp(path) for name, path in paths.items()}
-        if changed := {name for name in paths if versions[name] != self._versions.get(name)}:
-            self._read(changed)
-            self._versions = versions
-        return bool(changed) or (before.status, before.current) != (self.state.status, self.state.current)
+        super().__init__(run)
 
     def _read(self, changed: set[str]) -> None:
-        """A damaged file raises before anything is replaced."""
-        self.config, self.real, self.held_out, self._samples, previews = (
-            self.run.config(AtariConfig),
-            self.outputs.real() if "real" in changed else self.real,
-            self.outputs.held_out() if "held-out" in changed else self.held_out,
-            self.outputs.samples() if "labels" in changed else self._samples,
-            self.outputs.previews(),
-        )
-        self.galleries = {}
-        setting = self.config.synthetic.threshold
-        self.threshold = 0.0 if setting == "auto" else setting
-        if (samples := self._samples) and len(samples.signs):
-            self.galleries["synthetic"] = Gallery.of(samples)
-            self.threshold = samples.threshold(setting)
+        real = self.outputs.real() if "real" in changed else self.real
+        previews = [
+            (clips, np.full(len(clips), sign))
+            for model, sign in MODELS.items()
+            if (clips := read_preview(self.run, model)) is not None
+        ]
+        super()._read(changed)
+        self.real, self.galleries = real, {}
+        if self.samples:
+            self.galleries["synthetic"] = Gallery.of(self.samples)
         if previews:
-            sign_of = {name: sign for sign, name in SIGNS.items()}
-            signs = [np.full(len(clips), sign_of.get(name, 0)) for name, clips in previews.items()]
-            self.galleries["previews"] = Gallery(np.concatenate([*previews.values()]), np.concatenate(signs))
-        if (real := self.real) and len(real.signs):
+            self.galleries["previews"] = Gallery(*map(np.concatenate, zip(*previews, strict=True)))
+        if real and len(real.signs):
             self.galleries["real"] = Gallery(real.clips, real.signs, real.actions, held_out=real.held_out)

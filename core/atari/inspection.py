@@ -1,127 +1,110 @@
-"""An Atari run's samples and predictor, ready for trying thresholds on."""
-
-from functools import cached_property
-from pathlib import Path
-from typing import Literal, NamedTuple
+"""An Atari run's samples and predictor, read as they appear and ready for trying thresholds on."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from deceiver.core.atari.config import SIGNS
-from deceiver.core.atari.gallery import Gallery, Selection
-from deceiver.core.atari.gallery import Order as SortKey
-from deceiver.core.atari.outputs import Clips, HeldOut, Integers, Outputs, Tradeoff
-from deceiver.core.errors import JobError
+from deceiver.core.atari.outputs import Clips, HeldOut, Integers, Outputs, Samples, Tradeoff
+from deceiver.core.errors import InputError, JobError
 from deceiver.core.runs.curves import Curve
 from deceiver.core.runs.folder import RunFolder
-from deceiver.core.runs.listing import Entry, Stamp, stamp
+from deceiver.core.runs.listing import Stamp, stamp
 
-Order = Literal["as generated", "most confident", "least confident"]
-
-
-class Sample(NamedTuple):
-    number: int
-    clip: Clips
-    reward: int
-    probabilities: NDArray[np.float32]
-    action: int
-    confidence: np.float32
+MODELS = {"shared": 0} | {name: sign for sign, name in SIGNS.items()}  # each one's sign of reward
 
 
-def inspected_files(run: RunFolder) -> tuple[Stamp, ...]:
-    """Changes whenever an `Inspection` of `run` would."""
+def versions(run: RunFolder) -> dict[str, Stamp]:
+    """Of each file that there is to inspect. One changes when its file does."""
     outputs = Outputs(run)
-    files = (outputs.path("held-out"), outputs.path("labels"), outputs.clips_path, outputs.report_path)
-    return tuple(map(stamp, (*files, run.config_path)))
-
-
-def preview_path(run: RunFolder, model: str) -> Path:
-    return Outputs(run).path(f"preview {model}")
+    paths = {name: outputs.path(name) for name in ("real", "held-out", "labels")}
+    paths |= {model: outputs.path(f"preview {model}") for model in MODELS}
+    paths |= {"clips": outputs.clips_path, "report": outputs.report_path, "config": run.config_path}
+    return {name: stamp(path) for name, path in paths.items()}
 
 
 def read_preview(run: RunFolder, model: str) -> Clips | None:
     """One model's alone, so that a damaged file hides no other's."""
-    tree = Outputs(run).read(f"preview {model}")
+    outputs, name = Outputs(run), f"preview {model}"
+    tree = outputs.read(name)
     if tree is not None and np.ndim(tree.get("clips", 0)) != 4:
-        raise JobError(f"{preview_path(run, model)} holds no clips.")
+        raise JobError(f"{outputs.path(name)} holds no clips.")
     return tree["clips"] if tree else None
 
 
 class Inspection:
-    """A damaged file raises `DeceiverError`. Parts that the run has not yet written are None."""
+    """Parts that the run has not yet written are None. A damaged file raises `DeceiverError`."""
 
-    def __init__(self, entry: Entry) -> None:
-        self._entry, self._files, outputs = entry, inspected_files(entry.run), Outputs(entry.run)
-        try:
-            self.held_out, self.samples, self.report = outputs.held_out(), outputs.samples(), outputs.report()
-            samples = self.samples
-            whole = not samples or (samples.clips.ndim == 4 and len(samples.clips) == len(samples.signs))
-        except (TypeError, KeyError, IndexError):
-            whole = False
-        if not whole:
-            raise JobError(
-                f"The files in {outputs.directory} do not fit together.", "Restore them from a copy."
-            )
+    def __init__(self, run: RunFolder) -> None:
+        self.run, self.outputs, self.state = run, Outputs(run), run.state()
+        self.samples: Samples | None = None
+        self.held_out: HeldOut | None = None
+        self.threshold = 0.0  # the run's own, as a number: `auto` is 0 until there are samples
+        self._versions: dict[str, Stamp] = {}
+        self._trade_off: dict[str, Curve] = {}
+        self.refresh()
 
-    def is_of(self, entry: Entry) -> bool:
-        """False for another run, and once the files have changed."""
-        return entry.run == self._entry.run and inspected_files(entry.run) == self._files
+    def refresh(self) -> bool:
+        """Read the files that have changed, and only those. True if there is anything new to show."""
+        before, self.state, latest = self.state, self.run.state(), versions(self.run)
+        if changed := {name for name, version in latest.items() if version != self._versions.get(name)}:
+            try:
+                self._read(changed)
+            except (TypeError, KeyError, IndexError):
+                raise JobError(
+                    f"The files in {self.outputs.directory} do not fit together.", "Restore them from a copy."
+                ) from None
+            self._versions = latest
+        return bool(changed) or (before.status, before.current) != (self.state.status, self.state.current)
 
-    def sample(self, index: int) -> Sample:
-        assert self.samples
-        clip, sign, odds = (
-            self.samples.clips[index],
-            self.samples.signs[index],
-            self.samples.probabilities[index],
-        )
-        return Sample(index, np.asarray(clip), int(sign), odds, int(odds.argmax()), self.confidence[index])
+    def _read(self, changed: set[str]) -> None:
+        """A damaged file raises before anything is replaced."""
+        samples = self.outputs.samples() if changed & {"labels", "clips"} else self.samples
+        if samples and (samples.clips.ndim != 4 or len(samples.clips) != len(samples.signs)):
+            raise IndexError
+        setting = self.run.settings().get("synthetic.threshold")
+        if "held-out" in changed:
+            self.held_out, self._trade_off = self.outputs.held_out(), {}
+        self.samples = samples if samples and len(samples.signs) else None
+        if isinstance(setting, int | float) and 0 <= setting <= 1:
+            self.threshold = float(setting)
+        else:
+            self.threshold = self.samples.threshold("auto") if self.samples else 0.0
 
-    @cached_property
-    def trade_off(self) -> dict[str, Curve]:
-        """Each figure of a `Tradeoff` against the threshold."""
-        points = [self.held_out.at(percent / 100) for percent in range(0, 101, 2)] if self.held_out else []
-        thresholds, *columns = np.array(points, np.float64).reshape(-1, len(Tradeoff._fields)).T
-        return {
-            name: Curve(thresholds[np.isfinite(values)], values[np.isfinite(values)])
-            for name, values in zip(Tradeoff._fields[1:], columns, strict=True)
-        }
+    @property
+    def action_names(self) -> list[str]:
+        names = self.state.results.get("action_names")
+        return list(map(str, names)) if isinstance(names, list) else []
 
     def action_name(self, action: int) -> str:
-        names = self._entry.state.results.get("action_names") if self._entry.state else None
-        return str(names[action]) if isinstance(names, list) and action < len(names) else str(action)
+        names = self.action_names
+        return names[action] if action < len(names) else str(action)
 
-    @cached_property
-    def confidence(self) -> NDArray[np.float32]:
-        return self.samples.confidence if self.samples else np.empty(0, np.float32)
-
-    @cached_property
-    def own_threshold(self) -> float:
-        """The one that the run uses. `auto` is 0 until there are samples."""
-        setting = self._entry.settings.get("synthetic.threshold")
-        if isinstance(setting, int | float) and 0 <= setting <= 1:
-            return float(setting)
-        return self.samples.threshold("auto") if self.samples and len(self.confidence) else 0.0
+    def action_called(self, name: str) -> int:
+        if name.upper() not in self.action_names:
+            raise InputError(
+                f"{self.run.name} has no action called {name!r}.", f"It has: {', '.join(self.action_names)}."
+            )
+        return self.action_names.index(name.upper())
 
     def kept_by_sign(self, threshold: float) -> dict[int, tuple[int, int]]:
         """How many samples `threshold` keeps, and of how many, for each sign that has any."""
-        signs = self.samples.signs if self.samples else np.empty(0)
-        parts = {sign: self.confidence[signs == sign] for sign in SIGNS}
-        return {
-            sign: (int((part >= threshold).sum()), len(part)) for sign, part in parts.items() if len(part)
-        }
+        if self.samples is None:
+            return {}
+        kept = self.samples.kept(threshold)
+        parts = {sign: kept[self.samples.signs == sign] for sign in SIGNS}
+        return {sign: (int(part.sum()), len(part)) for sign, part in parts.items() if len(part)}
 
-    def chosen(self, sign: int = 0, order: Order = "as generated") -> Integers:
-        """Indices of the samples of one sign, or of both for 0."""
-        if not self.samples:
-            return np.empty(0, np.int64)
-        by: SortKey = "number" if order == "as generated" else "confidence"
-        selection = Selection(sign or None, order=by, reverse=order == "least confident")
-        return selection.indices(Gallery.of(self.samples), threshold=0.0)
+    def trade_off(self) -> dict[str, Curve]:
+        """Each figure of a `Tradeoff` against the threshold."""
+        if self.held_out and not self._trade_off:
+            points = [self.held_out.at(percent / 100) for percent in range(0, 101, 2)]
+            thresholds, *columns = np.array(points, np.float64).T
+            for name, values in zip(Tradeoff._fields[1:], columns, strict=True):
+                self._trade_off[name] = Curve(thresholds[np.isfinite(values)], values[np.isfinite(values)])
+        return self._trade_off
 
     def confusion(self, threshold: float) -> Integers:
         """Counts by (true action, label), of the held-out steps that `threshold` keeps."""
         if self.held_out is None:
             return np.zeros((0, 0), np.int64)
         kept = self.held_out.probabilities.max(axis=1) >= threshold
-        probabilities, actions, confirmed = self.held_out
-        return HeldOut(probabilities[kept], actions[kept], confirmed[kept]).confusion()
+        return HeldOut._make(column[kept] for column in self.held_out).confusion()

@@ -10,17 +10,16 @@ from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.panes.metrics import ACCURACY, COLLECTION, PREDICTOR_LOSS, diffusion_loss
 from deceiver.console.tui.panes.pane import NothingToShow, Pane
 from deceiver.console.tui.panes.previews import Previews
-from deceiver.core.atari.inspection import preview_path
-from deceiver.core.runs.listing import Entry, stamp
+from deceiver.core.atari.inspection import MODELS, versions
+from deceiver.core.runs.listing import Entry
 
-_MODELS = ("shared", "positive", "negative")
 _LEAST_HEIGHT = 10
 
 
 class Generators(Pane):
     def parts(self) -> Iterable[Widget]:
         self._first = {COLLECTION: Chart(), ACCURACY: Chart(), PREDICTOR_LOSS: Chart(id="predictor-loss")}
-        self._models = {model: (Chart(), Previews()) for model in _MODELS}
+        self._models = {model: (Chart(), Previews()) for model in MODELS}
         self._rows = {model: Horizontal(*pair, classes="model") for model, pair in self._models.items()}
         self._hints = Drawing(lambda palette, width: [self.workspace.lens.hints(palette)], classes="hints")
         self._first_row = Horizontal(*self._first.values())
@@ -31,12 +30,7 @@ class Generators(Pane):
         own = [
             (name, len(s.steps)) for name, s in series.items() if name.startswith(("coll", "pred", "diff"))
         ]
-        return (
-            reader,
-            self.workspace.lens,
-            *own,
-            *(stamp(preview_path(entry.run, model)) for model in _MODELS),
-        )
+        return reader, self.workspace.lens, *own, *map(versions(entry.run).get, MODELS)
 
     def show(self, entry: Entry) -> None:
         series, lens, method = self.series(entry), self.workspace.lens, entry.settings.get("method")

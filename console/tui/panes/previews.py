@@ -1,30 +1,27 @@
 """A diffusion model's latest samples, in a row."""
 
-from pathlib import Path
-
 from textual.strip import Strip
 
 from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.pixels import motion, picture
 from deceiver.console.tui.text import line, paragraph, tiled
 from deceiver.console.tui.theme import Palette
-from deceiver.core.atari.inspection import preview_path, read_preview
+from deceiver.core.atari.inspection import read_preview, versions
 from deceiver.core.atari.outputs import Clips
 from deceiver.core.errors import DeceiverError
-from deceiver.core.runs.listing import Entry, Stamp, stamp
+from deceiver.core.runs.listing import Entry, Stamp
 
 
 class Previews(Drawing):
     def __init__(self) -> None:
         super().__init__(classes="framed")
         self.border_title = "Latest samples"
-        self._source: tuple[Path, Stamp] | None = None
+        self._source: tuple[str, str, Stamp] | None = None
         self._clips: Clips | None = None
         self._notice = ""
 
     def show(self, entry: Entry, model: str) -> None:
-        path = preview_path(entry.run, model)
-        if (source := (path, stamp(path))) != self._source:
+        if (source := (entry.name, model, versions(entry.run).get(model))) != self._source:
             self._source, self._clips, self._notice = source, None, "None yet"
             try:
                 self._clips = read_preview(entry.run, model)

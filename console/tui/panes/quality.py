@@ -18,6 +18,7 @@ from deceiver.console.tui.text import Span, aligned, line, paragraph
 from deceiver.console.tui.theme import Palette
 from deceiver.console.units import number
 from deceiver.core.atari.inspection import Inspection
+from deceiver.core.atari.outputs import GeneratorReport
 from deceiver.core.runs.listing import Entry
 
 _ARROWS = {"UPRIGHT": "↗", "UPLEFT": "↖", "DOWNRIGHT": "↘", "DOWNLEFT": "↙"}
@@ -49,13 +50,13 @@ def _confusion(inspection: Inspection, threshold: float, palette: Palette, width
     return lines
 
 
-def _likeness(inspection: Inspection, palette: Palette, width: int) -> list[Strip]:
-    if inspection.report is None:
+def _likeness(report: GeneratorReport | None, palette: Palette, width: int) -> list[Strip]:
+    if report is None:
         return paragraph("Measured once all the samples are generated.", palette.muted, width)
     rows: list[list[Span]] = [
         [(title, palette.muted) for title in ("", "", "density", "coverage", "memorised")]
     ]
-    for sign, quality in inspection.report.quality.items():
+    for sign, quality in report.quality.items():
         for source, figures, style in (
             ("generated", quality.generated, palette.bold),
             ("real", quality.held_out, palette.muted),
@@ -81,7 +82,7 @@ class Quality(ThresholdPane):
                 f"This run has not measured a predictor{' yet' * (entry.status != 'finished')}."
             )
         self._matrix.paint(partial(_confusion, inspection, threshold))
-        self._likeness.paint(partial(_likeness, inspection))
+        self._likeness.paint(partial(_likeness, inspection.outputs.report()))
         colours = {"kept": PLAIN, "accuracy": REAL, "confirmed": POSITIVE}
-        traces = [Trace(name, colours[name], curve) for name, curve in inspection.trade_off.items()]
+        traces = [Trace(name, colours[name], curve) for name, curve in inspection.trade_off().items()]
         self._chart.show("Held-out play by threshold", traces, rule=threshold)

@@ -1,40 +1,44 @@
 """The synthetic samples, each with its action, confidence and reward."""
 
 from collections.abc import Iterable
-from typing import get_args
+from dataclasses import replace
 
 from textual.strip import Strip
 from textual.widget import Widget
 
 from deceiver.console.tui.drawing import Drawing
-from deceiver.console.tui.panes.gallery import SIZES, Gallery
+from deceiver.console.tui.panes.cards import SIZES, Cards
 from deceiver.console.tui.panes.pane import NothingToShow
 from deceiver.console.tui.panes.threshold import ThresholdPane
 from deceiver.console.tui.text import hint, justified, line
 from deceiver.console.tui.theme import Palette
-from deceiver.core.atari.inspection import Order
+from deceiver.core.atari.gallery import Selection
 from deceiver.core.runs.listing import Entry
 
 _SIGNS = {0: "both signs", 1: "positive", -1: "negative"}
-_ORDERS: tuple[Order, ...] = get_args(Order)
+_ORDERS = {
+    "as generated": Selection(),
+    "most confident": Selection(order="confidence"),
+    "least confident": Selection(order="confidence", reverse=True),
+}
 
 
 class Samples(ThresholdPane):
     _sign = 0
-    _order: Order = "as generated"
+    _order = "as generated"
 
     def parts(self) -> Iterable[Widget]:
-        self.gallery, self._hints = Gallery(), Drawing(self._keys, classes="hints")
-        return self.slider, self.gallery, self._hints
+        self.cards, self._hints = Cards(), Drawing(self._keys, classes="hints")
+        return self.slider, self.cards, self._hints
 
     def show(self, entry: Entry) -> None:
         inspection, threshold = self.inspect(entry)
-        if not len(inspection.confidence):
+        if inspection.samples is None:
             later = " yet. Until then, the Generators tab shows what the models draw" * (
                 entry.status != "finished"
             )
             raise NothingToShow(f"This run has no synthetic samples{later}.")
-        self.gallery.show(inspection, inspection.chosen(self._sign, self._order), threshold)
+        self.cards.show(inspection, replace(_ORDERS[self._order], sign=self._sign or None), threshold)
         self._hints.redraw()
 
     def _keys(self, palette: Palette, width: int) -> list[Strip]:
@@ -45,23 +49,24 @@ class Samples(ThresholdPane):
             *hint("enter", "look closer", "screen.pane('look_closer')", palette),
         )
         colours = line(
-            ("in the last step: ", palette.muted),
+            ("since the action: ", palette.muted),
             ("■ brighter ", palette.pen(palette.colour(1))),
             ("■ darker", palette.pen(palette.colour(0))),
         )
         return [justified(keys, colours, width)]
 
     def action_next_sign(self) -> None:
-        self._sign, self.gallery.cursor = {0: 1, 1: -1, -1: 0}[self._sign], 0
+        self._sign, self.cards.cursor = {0: 1, 1: -1, -1: 0}[self._sign], 0
         self.update()
 
     def action_next_order(self) -> None:
-        self._order, self.gallery.cursor = _ORDERS[(_ORDERS.index(self._order) + 1) % len(_ORDERS)], 0
+        orders = list(_ORDERS)
+        self._order, self.cards.cursor = orders[(orders.index(self._order) + 1) % len(orders)], 0
         self.update()
 
     def action_next_size(self) -> None:
-        self.gallery.size_index = (self.gallery.size_index + 1) % len(SIZES)
+        self.cards.size_index = (self.cards.size_index + 1) % len(SIZES)
         self.update()
 
     def action_look_closer(self) -> None:
-        self.gallery.action_open()
+        self.cards.action_open()

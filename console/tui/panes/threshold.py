@@ -14,7 +14,7 @@ from deceiver.console.tui.text import Span, hint, line
 from deceiver.console.tui.theme import Palette
 from deceiver.console.tui.workspace import Workspace
 from deceiver.console.units import number
-from deceiver.core.atari.inspection import Inspection, inspected_files
+from deceiver.core.atari.inspection import Inspection, versions
 from deceiver.core.runs.listing import Entry
 
 _LABEL = 19  # cells before the slider
@@ -43,11 +43,11 @@ class Slider(Drawing):
         if self._shown is None:
             return []
         (inspection, threshold), track = self._shown, self._track(width)
-        counts = np.histogram(inspection.confidence, track, (0, 1))[0]
+        counts = np.histogram(inspection.samples.confidence if inspection.samples else [], track, (0, 1))[0]
         heights = "".join(
             _HEIGHTS[h] for h in np.ceil(7 * np.sqrt(counts / max(counts.max(), 1))).astype(int)
         )
-        knob, own = min(track - 1, int(threshold * track)), inspection.own_threshold
+        knob, own = min(track - 1, int(threshold * track)), inspection.threshold
         slider = line(
             *hint("[", "", "screen.pane('nudge', -0.01)", palette)[:1],
             *hint("]", "", "screen.pane('nudge', 0.01)", palette)[:1],
@@ -99,16 +99,24 @@ class ThresholdPane(Pane):
         self._inspection: Inspection | None = None
 
     def depends_on(self, entry: Entry) -> Hashable:
-        return entry.name, entry.status, inspected_files(entry.run), self.workspace.thresholds.get(entry.name)
+        return (
+            entry.name,
+            entry.status,
+            self.workspace.thresholds.get(entry.name),
+            *versions(entry.run).values(),
+        )
 
     def inspect(self, entry: Entry) -> tuple[Inspection, float]:
         """The run's outputs, and the threshold that is being tried on them."""
         if (method := entry.settings.get("method")) != "deceiver":
             raise NothingToShow(f"The method {method} generates no samples.")
-        if self._inspection is None or not self._inspection.is_of(entry):
-            self._inspection = None
-            self._inspection = Inspection(entry)
-        threshold = self.workspace.thresholds.get(entry.name, self._inspection.own_threshold)
+        known, self._inspection = self._inspection, None  # which it stays if a file is damaged
+        if known and known.run == entry.run:
+            known.refresh()
+            self._inspection = known
+        else:
+            self._inspection = Inspection(entry.run)
+        threshold = self.workspace.thresholds.get(entry.name, self._inspection.threshold)
         self.slider.show(self._inspection, threshold)
         return self._inspection, threshold
 
@@ -121,8 +129,8 @@ class ThresholdPane(Pane):
         self._try(event.threshold)
 
     def action_nudge(self, step: float) -> None:
-        if self.entry and self._inspection and self._inspection.is_of(self.entry):
-            self._try(self.workspace.thresholds.get(self.entry.name, self._inspection.own_threshold) + step)
+        if self.entry and self._inspection and self._inspection.run == self.entry.run:
+            self._try(self.workspace.thresholds.get(self.entry.name, self._inspection.threshold) + step)
 
     def action_reset_threshold(self) -> None:
         if self.entry:

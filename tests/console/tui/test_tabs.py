@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from deceiver.console.tui.chart import Chart
+from deceiver.console.tui.pixels import motion
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.runs.files import save_tree
 
@@ -103,6 +104,26 @@ async def test_samples_are_filtered_ordered_and_opened(console, labelled):
         await user.press("enter", "right", "enter")
         await user.sees("Sample 2 of 2", "Next state", "Reward -1  ✓ kept")
         assert "0.70" in user.line_with("DOWN")
+
+
+async def test_a_long_clip_is_stepped_through_frame_by_frame(console, labelled):
+    np.save(Outputs(labelled).clips_path, np.zeros((4, 12, 84, 84), np.uint8))
+    async with console() as user:
+        await user.press("4", "enter", "enter")
+        await user.sees("Next state", " 4 ▸ 5  6  7  8  9  10  11  12 ")
+        await user.press("up", "up")
+        await user.sees("Frame 10 of 12")
+        await user.click(" 6  7")
+        await user.sees("Frame 6 of 12")
+
+
+@pytest.mark.parametrize("frames", [5, 8, 12])
+def test_a_card_marks_what_changed_since_the_action(frames):
+    clip = np.zeros((frames, 1, frames), np.uint8)
+    clip[range(frames), 0, range(frames)] = 200  # a ball that moves a pixel a frame
+    (row,) = motion(clip)
+    assert np.flatnonzero(row.any(axis=1)).tolist() == [3, frames - 1]
+    assert row[3].argmax() == 2 and row[-1].argmax() == 0
 
 
 async def test_a_damaged_output_is_named_in_its_tab_and_nowhere_else(console, copy_run):

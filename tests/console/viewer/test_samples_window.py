@@ -22,7 +22,9 @@ def run(smoke_copy):
     probabilities[numbers, numbers % 3] = 0.305 + numbers / 100
     clips = np.empty((COUNT, 5, 84, 84), np.uint8)
     clips[:] = (numbers[:, None] + 20 * np.arange(5))[..., None, None]
-    clips[0] = outputs.real().clips[0]
+    real = outputs.real()
+    save_tree(outputs.path("real"), outputs.read("real") | {"clips": real.clips[:, :5]})
+    clips[0] = real.clips[0, :5]
     np.save(outputs.clips_path, clips)
     labels = {"signs": 1 - numbers % 2 * 2, "probabilities": probabilities, "nearest": numbers * 0}
     save_tree(outputs.path("labels"), labels)
@@ -96,6 +98,26 @@ def test_the_detail_view_gives_the_label_the_frames_and_the_nearest_real_clip(us
     assert user.reads("pixels differ")
     user.press("left")
     assert user.reads("this sample is a copy of it")
+
+
+@pytest.mark.parametrize("frames", [8, 12, 20])
+def test_a_longer_clip_shows_every_frame_and_plays_to_its_end(use, run, frames):
+    outputs, greys = Outputs(run), 50 + 9 * np.arange(frames, dtype=np.uint8)
+    np.save(outputs.clips_path, np.broadcast_to(greys[:, None, None], (COUNT, frames, 84, 84)))
+    real = outputs.read("real")
+    save_tree(
+        outputs.path("real"), real | {"clips": np.zeros((len(real["clips"]), frames, 84, 84), np.uint8)}
+    )
+    user = use(SamplesScene(RunGalleries(run), Selection()))
+    user.press("return")
+    assert user.reads(f"frame {frames} of {frames}")
+    assert user.reads(f"the next state is {frames - 3} to {frames}")
+    *others, state, last = sorted(greys.tolist(), key=greys_on_screen().get)
+    assert (state, last) == (greys[3], greys[-1])
+    assert greys_on_screen()[others[0]] > 1500
+    user.press(*"." * 7)
+    assert user.reads(f"frame 7 of {frames}")
+    assert not user.scene.ended
 
 
 def test_real_samples_show_their_true_action(user, run):

@@ -1,8 +1,9 @@
 """Samples as cards to move among, and one sample at large."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -12,20 +13,30 @@ from textual.strip import Strip
 
 from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.pixels import motion, picture, still
-from deceiver.console.tui.text import bar, beside, fitted, justified, line, tiled
+from deceiver.console.tui.text import bar, beside, clickable, fitted, justified, line, tiled
 from deceiver.console.tui.theme import Palette
-from deceiver.core.atari.inspection import Inspection, Sample
-from deceiver.core.atari.outputs import Integers
+from deceiver.core.atari.gallery import STATE_FRAMES, Gallery, Selection
+from deceiver.core.atari.inspection import Inspection
+from deceiver.core.atari.outputs import Clips, Integers
 
 SIZES = (10, 14, 21, 7)  # rows of a card's picture
 _CAPTION_ROWS = 2
 
 
-def _verdict(sample: Sample, threshold: float, palette: Palette) -> Strip:
-    return line(("✓ kept", palette.good) if sample.confidence >= threshold else ("✗ rejected", palette.muted))
+class _Sample(NamedTuple):
+    clip: Clips
+    reward: int
+    action: int
+    probabilities: NDArray[np.float32]
+    confidence: float
+    kept: bool
 
 
-class Gallery(Drawing, can_focus=True):
+def _verdict(sample: _Sample, palette: Palette) -> Strip:
+    return line(("✓ kept", palette.good) if sample.kept else ("✗ rejected", palette.muted))
+
+
+class Cards(Drawing, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,h", "move(-1, 0)", show=False),
         Binding("right,l", "move(1, 0)", show=False),
@@ -43,14 +54,29 @@ class Gallery(Drawing, can_focus=True):
         self.inspection: Inspection | None = None
         self.indices: Integers = np.empty(0, np.int64)
         self.cursor = self._top = self.size_index = 0
-        self.threshold = 0.0
+        self._clips: Clips | None = None
         self._pictures: dict[tuple[int, int, bool], list[Strip]] = {}
 
-    def show(self, inspection: Inspection, indices: Integers, threshold: float) -> None:
-        if inspection is not self.inspection:
-            self._pictures = {}
-        self.inspection, self.indices, self.threshold = inspection, indices, threshold
+    def show(self, inspection: Inspection, selection: Selection, threshold: float) -> None:
+        samples = inspection.samples
+        assert samples
+        if samples.clips is not self._clips:
+            self._clips, self._gallery, self._pictures = samples.clips, Gallery.of(samples), {}
+        self.inspection, self._kept = inspection, samples.kept(threshold)
+        self.indices = selection.indices(self._gallery, threshold)
         self.action_move(0, 0)
+
+    def sample(self, place: int) -> _Sample:
+        index, gallery = self.indices[place], self._gallery
+        assert (
+            gallery.actions is not None
+            and gallery.probabilities is not None
+            and gallery.confidence is not None
+        )
+        label = int(gallery.actions[index]), gallery.probabilities[index], float(gallery.confidence[index])
+        return _Sample(
+            np.asarray(gallery.clips[index]), int(gallery.signs[index]), *label, bool(self._kept[index])
+        )
 
     def _grid(self) -> tuple[int, int, int]:
         """The rows of a picture, and the cards across and down."""
@@ -99,21 +125,21 @@ class Gallery(Drawing, can_focus=True):
         self._top = min(max(self._top, self.cursor // across - down + 1), self.cursor // across)
         drawn, self._pictures, cards = self._pictures, {}, []
         for place in range(self._top * across, min(len(self.indices), (self._top + down) * across)):
-            sample = self.inspection.sample(int(self.indices[place]))
-            key = sample.number, rows, bool(sample.confidence >= self.threshold)
-            dimming = np.float32(1.0 if key[2] else 0.55)
+            sample = self.sample(place)
+            key = int(self.indices[place]), rows, sample.kept
+            dimming = np.float32(1.0 if sample.kept else 0.55)
             self._pictures[key] = drawn.get(key) or picture(motion(sample.clip) * dimming, 2 * rows, rows)
             cards.append(self._pictures[key] + self._caption(sample, place, palette, 2 * rows))
         return tiled(cards, 2 * rows, across)
 
-    def _caption(self, sample: Sample, place: int, palette: Palette, width: int) -> list[Strip]:
+    def _caption(self, sample: _Sample, place: int, palette: Palette, width: int) -> list[Strip]:
         assert self.inspection
         action = line((self.inspection.action_name(sample.action), palette.bold))
         reward = line((f"{sample.reward:+g}", palette.good if sample.reward > 0 else palette.error))
         confidence = line((f"{sample.confidence:.3f} ", palette.text))
         lines = [
             justified(fitted(action, width - reward.cell_length - 1), reward, width),
-            fitted(Strip.join([confidence, _verdict(sample, self.threshold, palette)]), width),
+            fitted(Strip.join([confidence, _verdict(sample, palette)]), width),
         ]
         if place == self.cursor and self.has_focus:
             return [fitted(strip, width).apply_style(palette.cursor) for strip in lines]
@@ -121,43 +147,69 @@ class Gallery(Drawing, can_focus=True):
 
 
 class SampleScreen(ModalScreen[None]):
+    """The state's last frame beside a later one, which is the clip's last at first."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,enter,q", "dismiss"),
         Binding("left,h", "step(-1)"),
         Binding("right,l", "step(1)"),
+        Binding("up,k", "turn(-1)"),
+        Binding("down,j,space", "turn(1)"),
     ]
 
-    def __init__(self, gallery: Gallery) -> None:
+    def __init__(self, cards: Cards) -> None:
         super().__init__()
-        self._gallery, self._drawing = gallery, Drawing(self._sample, classes="dialog")
+        self._cards, self._drawing = cards, Drawing(self._sample, classes="dialog")
+        self._frame = -1  # modulo the clip's length
 
     def compose(self) -> ComposeResult:
-        self._drawing.border_subtitle = "← → other samples · esc close"
+        self._drawing.border_subtitle = "← → other samples · ↑ ↓ other frames · esc close"
         yield self._drawing
 
     def on_mount(self) -> None:
         self.action_step(0)
 
     def action_step(self, step: int) -> None:
-        gallery = self._gallery
-        gallery.action_move(step, 0)
-        self._drawing.border_title = Content(f"Sample {gallery.cursor + 1:,} of {len(gallery.indices):,}")
+        cards = self._cards
+        cards.action_move(step, 0)
+        self._drawing.border_title = Content(f"Sample {cards.cursor + 1:,} of {len(cards.indices):,}")
         self._drawing.redraw()
 
+    def action_turn(self, frames: int) -> None:
+        self._frame += frames
+        self._drawing.redraw()
+
+    def _timeline(self, frames: int, frame: int, palette: Palette) -> Strip:
+        spans = [
+            (
+                f" {other + 1} ",
+                clickable(
+                    palette.cursor + palette.bold if other == frame else palette.muted,
+                    f"screen.turn({other - frame})",
+                ),
+            )
+            for other in range(frames)
+        ]
+        return line(
+            *spans[:STATE_FRAMES],
+            ("▸", palette.heading),
+            *spans[STATE_FRAMES:],
+            ("  ▸ the action", palette.muted),
+        )
+
     def _sample(self, palette: Palette, width: int) -> list[Strip]:
-        gallery, inspection, side = self._gallery, self._gallery.inspection, 25
+        inspection, sample, side = self._cards.inspection, self._cards.sample(self._cards.cursor), 25
         assert inspection
-        sample = inspection.sample(int(gallery.indices[gallery.cursor]))
-        rows = max(2, min(42, self.app.size.height - 6, (width - side - 3) // 4))
-        frames = {"State": still(sample.clip[3]), "Next state": still(sample.clip[-1])}
+        rows = max(2, min(42, self.app.size.height - 7, (width - side - 3) // 4))
+        frames = len(sample.clip)
+        frame = self._frame % frames
+        later = "Next state" if frame == frames - 1 else f"Frame {frame + 1} of {frames}"
         blocks = [
-            [line((name, palette.heading)), *picture(frame, 2 * rows, rows)] for name, frame in frames.items()
+            [line((name, palette.heading)), *picture(still(sample.clip[index]), 2 * rows, rows)]
+            for name, index in (("State", STATE_FRAMES - 1), (later, frame))
         ]
         verdict = Strip.join(
-            [
-                line((f"Reward {sample.reward:+g}  ", palette.heading)),
-                _verdict(sample, gallery.threshold, palette),
-            ]
+            [line((f"Reward {sample.reward:+g}  ", palette.heading)), _verdict(sample, palette)]
         )
         actions = [
             line(
@@ -170,4 +222,5 @@ class SampleScreen(ModalScreen[None]):
             )
             for action in np.argsort(-sample.probabilities, kind="stable")[:rows].tolist()
         ]
-        return beside([*blocks, [verdict, *actions]], [2 * rows, 2 * rows, side], gap=1)
+        parts = beside([*blocks, [verdict, *actions]], [2 * rows, 2 * rows, side], gap=1)
+        return [*parts, self._timeline(frames, frame, palette)]
