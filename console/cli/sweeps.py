@@ -2,21 +2,26 @@
 
 import shlex
 import signal
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from deceiver.console.cli.options import Assignments, complete_run
 from deceiver.console.cli.output import STATUS_STYLES, JsonFlag, print_json, print_table, say, terminal
-from deceiver.console.units import duration, size
+from deceiver.console.units import duration, number, size
 from deceiver.core.errors import InputError, JobError
 
 if TYPE_CHECKING:
     from deceiver.core.sweeps.grid import Sweep
+    from deceiver.core.sweeps.record import SweepRecord
+    from deceiver.core.sweeps.standings import Standing
 
 app = typer.Typer()
+
+SLURM_MINUTES = 240
 
 
 class Executor(StrEnum):
@@ -30,25 +35,73 @@ def _sweep_names() -> list[str]:
     return [record.name for record in list_sweeps()]
 
 
-def _print_cost(sweep: "Sweep", as_json: bool) -> None:
+def cost_lines(cost: Mapping[str, Any]) -> list[str]:
+    """A dry run's document in words."""
+    lines = [f"{cost['runs_left']:,} of {cost['runs']:,} runs are left."]
+    if cost["runs_left"]:
+        lines.append(
+            f"Memory: up to {size(cost['memory_bytes'])} a run. Disk: at most {size(cost['disk_bytes'])}."
+        )
+    if cost["seconds"]:
+        here = f"about {duration(cost['seconds'])} here, {cost['runs_at_once']} at a time"
+        lines.append(f"Time: {duration(cost['run_seconds'])} over all runs, so {here}.")
+    return lines
+
+
+def interval(score: "Standing") -> str:
+    return "–" if score.low is None else f"{number(score.low)} to {number(score.high)}"
+
+
+def _print_cost(sweep: "Sweep", jobs: int | None, as_json: bool) -> None:
     from deceiver.core.sweeps.plan import cost_of
     from deceiver.core.sweeps.record import status_of
 
     with terminal(stderr=True).status("Trying each kind of run for a moment"):
-        cost = cost_of(sweep)
+        cost = cost_of(sweep, jobs)
     members = [{"name": m.run.name, "status": status_of(m.run)} for m in sweep.members]
     if as_json:
         print_json({"name": sweep.name, **cost._asdict(), "members": members})
         return
     print_table((tuple(member.values()) for member in members), header=("run", "status"))
-    lines = [
-        f"\n{cost.runs_left:,} of {cost.runs:,} runs are left.",
-        f"Memory: up to {size(cost.memory_bytes)} a run. Disk: at most {size(cost.disk_bytes)}.",
-    ]
-    if cost.seconds:
-        here = f"about {duration(cost.seconds)} here, {cost.runs_at_once} at a time"
-        lines.append(f"Time: {duration(cost.run_seconds)} over all runs, so {here}.")
-    terminal().print("\n".join(lines), style="bold")
+    terminal().print("\n".join(["", *cost_lines(cost._asdict())]), style="bold")
+
+
+def _print_scores(record: "SweepRecord", as_json: bool) -> None:
+    from deceiver.core.sweeps.standings import standings_of
+
+    standings = standings_of(record.runs())
+    for name, why in standings.left_out.items():
+        say(f"Left out {name}: {why}.", "yellow")
+    if as_json:
+        print_json(standings)
+    elif standings.scores:
+        rows = ((s.task, s.arm, str(s.runs), number(s.value), interval(s)) for s in standings.scores)
+        header = ("task", "arm", "runs", standings.scores[0].measure, "95% interval")
+        print_table(rows, header=header, numeric=(2, 3, 4))
+        terminal().print("\n".join(["", *standings.verdicts]), soft_wrap=True)
+    else:
+        say(f"{record.name} has no finished run with a score yet.")
+
+
+def _started(source: str) -> "SweepRecord":
+    """By name, its grid is not read, so that a damaged one does not keep a sweep from stopping."""
+    from deceiver.core.sweeps.record import find_sweep
+    from deceiver.core.sweeps.sources import find_grid, read_grid
+
+    if record := find_sweep(source) or find_sweep(read_grid(find_grid(source)).name):
+        return record
+    raise InputError(f"The sweep {source} has never been started here.")
+
+
+def _print_progress(record: "SweepRecord", as_json: bool) -> None:
+    from deceiver.core.sweeps.record import status_of
+
+    counts = record.counts()
+    if as_json:
+        members = [{"name": run.name, "status": status_of(run)} for run in record.runs()]
+        print_json({"name": record.name, "counts": dict(counts), "members": members})
+    else:
+        terminal().print(f"{record.name}: " + ", ".join(f"{n:,} {status}" for status, n in counts.items()))
 
 
 def _run_here(sweep: "Sweep", jobs: int | None, runs_per_gpu: int) -> list[str]:
@@ -56,8 +109,8 @@ def _run_here(sweep: "Sweep", jobs: int | None, runs_per_gpu: int) -> list[str]:
     from deceiver.core.sweeps.local import run_locally
 
     signals, failed = [], []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, frame: signals.append(number))
+    for code in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(code, lambda code, frame: signals.append(code))
     say(f"{sweep.name}: {len(sweep.members):,} runs. Watch them with deceiver tui. Ctrl-C saves and stops.")
     for run, status, error in run_locally(
         sweep, jobs=jobs, runs_per_gpu=runs_per_gpu, stop=lambda: bool(signals)
@@ -88,9 +141,12 @@ def sweep(
     assignments: Assignments = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs and their cost.")] = False,
     stop: Annotated[bool, typer.Option("--stop", help="Have the sweep's runs save and exit.")] = False,
+    scores: Annotated[bool, typer.Option("--scores", help="Show the scores and verdicts so far.")] = False,
     jobs: Annotated[int | None, typer.Option(min=1, help="Runs at once. The default fits the cores.")] = None,
     runs_per_gpu: Annotated[int, typer.Option(min=1, help="Runs that share each GPU.")] = 2,
-    minutes: Annotated[int, typer.Option(min=1, help="Each Slurm job's time limit. It then requeues.")] = 240,
+    minutes: Annotated[
+        int, typer.Option(min=1, help="Each Slurm job's time limit. It then requeues.")
+    ] = SLURM_MINUTES,
     sbatch: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option of sbatch. May be repeated.")
     ] = None,
@@ -99,33 +155,28 @@ def sweep(
     """Run a grid of games, methods, seeds and settings. Run again, it does only what is missing."""
     from deceiver.core.settings import parse_assignments
     from deceiver.core.sweeps.grid import load_sweep
-    from deceiver.core.sweeps.record import status_of
 
+    if scores:
+        _print_scores(_started(source), as_json)
+        return
+    if stop and not dry_run:
+        (record := _started(source)).stop()
+        say(f"{record.name} was asked to stop.")
+        _print_progress(record, as_json)
+        return
     chosen, failed = load_sweep(source, parse_assignments(assignments or [])), []
     if dry_run:
-        _print_cost(chosen, as_json)
+        _print_cost(chosen, jobs, as_json)
         return
-    if stop:
-        if chosen.name not in _sweep_names():
-            raise InputError(f"The sweep {chosen.name} has never been started here.")
-        chosen.record.stop()
-        say(f"{chosen.name} was asked to stop.")
-    elif executor is Executor.slurm:
+    if executor is Executor.slurm:
         from deceiver.core.sweeps.slurm import submit
 
         for run, job in submit(chosen, minutes=minutes, options=parse_assignments(sbatch or [])):
             say(f"job {job}  {run}")
     else:
         failed = _run_here(chosen, jobs, runs_per_gpu)
-    counts = chosen.record.counts()
-    if as_json:
-        members = [{"name": run.name, "status": status_of(run)} for run in chosen.record.runs()]
-        print_json({"name": chosen.name, "counts": dict(counts), "members": members})
-    else:
-        terminal().print(
-            f"{chosen.name}: " + ", ".join(f"{count:,} {status}" for status, count in counts.items())
-        )
-    if counts["finished"] and chosen.kind != "mario-gan":
+    _print_progress(chosen.record, as_json)
+    if chosen.record.counts()["finished"] and chosen.kind != "mario-gan":
         say(f"Compare them: deceiver report {shlex.quote(chosen.name)} --out report")
     if failed:
         raise JobError(f"Runs that failed: {len(failed)}.", "Running the sweep again retries them.")

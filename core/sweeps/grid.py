@@ -3,20 +3,18 @@
 import hashlib
 import itertools
 import math
-import re
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from deceiver.assets import ASSETS
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.store import list_runs, runs_root
-from deceiver.core.settings import Layer, as_text, flatten, read_layer
+from deceiver.core.settings import Layer, as_text, flatten
 from deceiver.core.sweeps.kinds import KINDS
-from deceiver.core.sweeps.record import SweepRecord, list_sweeps
+from deceiver.core.sweeps.record import SweepRecord
+from deceiver.core.sweeps.sources import find_grid, plain, read_grid
 
 MAX_RUNS = 10_000
 
@@ -39,48 +37,18 @@ class Sweep(NamedTuple):
         return SweepRecord(self.name)
 
 
-def bundled_sweeps() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((ASSETS / "sweeps").glob("*.toml"))}
-
-
-def _find(source: str) -> Path:
-    known = bundled_sweeps() | {record.name: record.grid_path for record in list_sweeps()}
-    if source in known:
-        return known[source]
-    if not Path(source).suffix and "/" not in source:
-        raise InputError(
-            f"There is no sweep called {source!r}.", f"Give a .toml file, or one of: {', '.join(known)}."
-        )
-    return Path(source)
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9.]+", "-", text).strip("-.")
-
-
-def _axis(value: Any) -> Any:
-    """Typed as `1,2` or `[1, 2]`, a value is a list."""
-    if isinstance(value, str) and ("," in value or value.startswith("[")):
-        return [item.strip(" \"'") for item in value.strip("[]").split(",")]
-    return value
-
-
 def load_sweep(source: str, changes: Layer | None = None) -> Sweep:
     """`source` is a file, a sweep as it last ran or a bundled one. A change replaces a value or an axis.
 
     A run's name ends in a digest of its settings, so an edited file finds the runs that it still has.
     """
-    path = _find(source)
+    written = read_grid(path := find_grid(source), changes)
     # One thread a run does more in all than fewer runs with more.
-    grid = (
-        {"kind": "atari", "threads": 1} | read_layer(path) | {k: _axis(v) for k, v in (changes or {}).items()}
-    )
-    name, kind = _plain(path.stem)[:40] or "sweep", str(grid["kind"]).lower()
+    written = written._replace(values={"kind": "atari", "threads": 1} | written.values)
+    name, grid, kind = written.name, written.values, str(written.values["kind"]).lower()
     if kind not in KINDS:
         raise InputError(f"{path}: kind cannot be {grid['kind']!r}.", f"It takes one of {', '.join(KINDS)}.")
-    axes = {
-        key: value if isinstance(value, list) else [value] for key, value in grid.items() if key != "kind"
-    }
+    axes = {key: values for key, values in written.axes.items() if key != "kind"}
     if empty := [key for key, values in axes.items() if not values]:
         raise InputError(f"{path}: {empty[0]} is an empty list, so the sweep has no runs.")
     if (count := math.prod(map(len, axes.values()))) > MAX_RUNS:
@@ -99,7 +67,7 @@ def load_sweep(source: str, changes: Layer | None = None) -> Sweep:
         digest = hashlib.sha256(msgspec.json.encode(settings, order="sorted")).hexdigest()[:8]
         varied = [key for key in keys if len(axes[key]) > 1 and key != "seed"]
         words = [as_text(settings[key]) for key in varied if getattr(config, "uses", bool)(key)]
-        label = _plain("-".join(words))[:80]
+        label = plain("-".join(words))[:80]
         fresh = RunFolder(runs_root() / "-".join(filter(None, (name, label, f"s{settings['seed']}", digest))))
         members[digest] = Member(
             existing.get(digest, fresh), config, settings["threads"], KINDS[kind].shares(config)

@@ -32,14 +32,14 @@ def already_shared(sweep: Sweep) -> set[str]:
     return {m.shares for m in sweep.members if m.shares and KINDS[sweep.kind].has_shared(m.run)}
 
 
-def cost_of(sweep: Sweep) -> Cost:
+def cost_of(sweep: Sweep, jobs: int | None = None) -> Cost:
     """Tries each distinct run for a moment. Shared work counts once, and work that is done not at all."""
     kind, left = KINDS[sweep.kind], unfinished(sweep)
     needs = [kind.needs(member.config) for member in left]
     memory = max((need.memory_bytes for need in needs), default=0)
     threads = max((member.threads or machine.cores() for member in left), default=1)
     at_once = max(
-        1, min(len(left), machine.cores() // threads, machine.free_memory_bytes() // max(memory, 1))
+        1, min(len(left), jobs or machine.cores() // threads, machine.free_memory_bytes() // max(memory, 1))
     )
     disk = sum(need.disk_bytes for need in needs)
     if not kind.timer:
@@ -62,14 +62,16 @@ def in_charge(sweep: Sweep) -> Iterator[dict[str, str]]:
         record.folder.path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{record.folder.path} cannot be made: {error.strerror}.") from None
-    with record.folder.locked(f"deceiver sweep {sweep.name} --stop"):
+    with record.held():
         record.folder.stop_path.unlink(missing_ok=True)
         jobs = record.queued_jobs()
         # Runs that the grid no longer has stay in the record, and so in the sweep's reports.
         earlier = [run.name for run in record.runs() if run.path.exists() or run.name in jobs]
-        names = dict.fromkeys([*(member.run.name for member in sweep.members), *earlier])
-        record.write(sweep.grid, Contents(list(names), jobs))
+        names = dict.fromkeys(member.run.name for member in sweep.members)
+        dropped = [name for name in earlier if name not in names]
+        record.write(sweep.grid, Contents([*names, *dropped], jobs, dropped))
         for member in unfinished(sweep):
+            record.refusal_path(member.run).unlink(missing_ok=True)
             write_whole(record.config_path(member.run), msgspec.toml.encode(member.config), durable=False)
         yield jobs
 

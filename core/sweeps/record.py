@@ -1,9 +1,11 @@
 """What the runs folder remembers of a sweep. Its runs are ordinary ones, beside all the others."""
 
+import os
+import shutil
 import subprocess
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,13 +16,22 @@ from msgspec import Struct
 from deceiver.core.errors import InputError, JobError
 from deceiver.core.runs.files import write_whole
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.state import Process
 from deceiver.core.runs.store import runs_root
 from deceiver.core.settings import nested
+
+_DRIVER = "driver.json"
 
 
 class Contents(Struct):
     runs: list[str]
     slurm_jobs: dict[str, str] = {}  # by run
+    dropped: list[str] = []  # those of `runs` that the grid no longer has
+
+    @property
+    def folders(self) -> list[RunFolder]:
+        root = runs_root()
+        return [RunFolder(root / Path(name).name) for name in self.runs]
 
 
 def status_of(run: RunFolder) -> str:
@@ -56,21 +67,66 @@ class SweepRecord:
     def grid_path(self) -> Path:
         return self.folder.path / f"{self.name}.toml"
 
+    @property
+    def contents_path(self) -> Path:
+        return self.folder.path / "sweep.json"
+
     def config_path(self, run: RunFolder) -> Path:
         return self.folder.path / f"{run.name}.toml"
 
     def log_path(self, run: RunFolder) -> Path:
         return self.folder.path / f"{run.name}.log"
 
+    def refusal_path(self, run: RunFolder) -> Path:
+        return self.folder.path / f"{run.name}.refused"
+
+    def refusals(self) -> dict[str, str]:
+        """Why a run's folder could not be made, by run."""
+        found = {}
+        for path in self.folder.path.glob("*.refused"):
+            with suppress(OSError):
+                found[path.stem] = path.read_text(errors="replace")
+        return found
+
     def contents(self) -> Contents:
-        return self.folder.read_json("sweep.json", Contents) if self.grid_path.exists() else Contents([])
+        try:
+            return self.folder.read_json(self.contents_path.name, Contents)
+        except InputError as error:
+            if not self.contents_path.exists():
+                return Contents([])
+            raise InputError(
+                error.cause, "Delete that file and run the sweep again: it finds its runs."
+            ) from None
 
     def runs(self) -> list[RunFolder]:
-        return [RunFolder(runs_root() / Path(name).name) for name in self.contents().runs]
+        return self.contents().folders
 
     def write(self, grid: Mapping[str, Any], contents: Contents) -> None:
-        self.folder.write_json("sweep.json", contents)
+        """The grid goes first, since the rest can be made again from it."""
         write_whole(self.grid_path, msgspec.toml.encode(nested(grid)))
+        self.folder.write_json(self.contents_path.name, contents)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Take the lock, and say who has it: a reader that tried the lock could turn a sweep away."""
+        with self.folder.locked(f"deceiver sweep {self.name} --stop"):
+            self.folder.write_json(_DRIVER, Process.current(), durable=False)
+            try:
+                yield
+            finally:
+                (self.folder.path / _DRIVER).unlink(missing_ok=True)
+
+    def driven(self) -> bool:
+        """Whether a process on this host holds it."""
+        try:
+            return self.folder.read_json(_DRIVER, Process).alive(0.0, self.folder.path)
+        except InputError:
+            return False
+
+    def forget(self) -> None:
+        """Delete the record, and none of its runs."""
+        with self.held():
+            shutil.rmtree(self.folder.path)
 
     def counts(self) -> Counter[str]:
         return Counter(map(status_of, self.runs()))
@@ -93,7 +149,9 @@ class SweepRecord:
 
 
 def list_sweeps() -> list[SweepRecord]:
-    return [SweepRecord(path.parent.name) for path in sorted(runs_root().glob(".sweeps/*/sweep.json"))]
+    """Every record that holds anything, whole or not."""
+    records = (SweepRecord(path.name) for path in sorted(runs_root().glob(".sweeps/*")))
+    return [r for r in records if any(map(os.path.exists, (r.grid_path, r.contents_path)))]
 
 
 def find_sweep(name: str) -> SweepRecord | None:

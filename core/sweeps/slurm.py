@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import submitit
+from msgspec.structs import replace
 from submitit.core.utils import FailedJobError
 
 from deceiver.core import machine
@@ -18,7 +19,7 @@ from deceiver.core.settings import flatten
 from deceiver.core.sweeps.grid import Sweep
 from deceiver.core.sweeps.kinds import KINDS
 from deceiver.core.sweeps.plan import already_shared, in_charge, unfinished
-from deceiver.core.sweeps.record import Contents, slurm, status_of
+from deceiver.core.sweeps.record import slurm, status_of
 from deceiver.core.sweeps.worker import carry_out
 
 _WARNING_SECONDS = 90  # before the time limit
@@ -83,5 +84,5 @@ def submit(
                 raise InputError(f"Slurm refused {member.run.name}: {error}") from None
             jobs[member.run.name] = job.job_id
             leaders.setdefault(member.shares, job.job_id)
-            record.write(sweep.grid, Contents(record.contents().runs, jobs))
+            record.write(sweep.grid, replace(record.contents(), slurm_jobs=jobs))
             yield member.run.name, job.job_id

@@ -10,13 +10,18 @@ from deceiver.core.runs.session import Watcher
 from deceiver.core.runs.store import runs_root
 from deceiver.core.settings import read_layer
 from deceiver.core.sweeps.kinds import KINDS
+from deceiver.core.sweeps.record import SweepRecord
 
 
 def carry_out(kind: str, config_path: Path, watch: Watcher | None = None) -> RunFolder:
     """Start or resume the run that is named like its settings file."""
     run = RunFolder(runs_root() / config_path.stem)
     if not run.path.exists():
-        KINDS[kind].create(KINDS[kind].configure(read_layer(config_path)), run.name)
+        try:
+            KINDS[kind].create(KINDS[kind].configure(read_layer(config_path)), run.name)
+        except DeceiverError as error:
+            SweepRecord(config_path.parent.name).refusal_path(run).write_text(str(error))
+            raise
     execute(run, watch=watch)
     return run
 

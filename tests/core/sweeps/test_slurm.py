@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from deceiver.core.sweeps.record import find_sweep, slurm
+from deceiver.core.sweeps.survey import Survey
 
 pytestmark = pytest.mark.slurm
 
@@ -87,6 +88,21 @@ def test_jobs_share_generators_and_none_is_submitted_twice(sweep_file, deceiver)
     leader, follower = record.runs()
     assert record.counts() == {"finished": 2}
     assert follower.summary()["generators_from"] == leader.name
+
+
+def test_pending_jobs_show_as_queued_until_the_sweep_is_stopped(sweep_file, deceiver):
+    file, survey = sweep_file('kind = "mario-agent"\nseed = [0, 1]'), Survey()
+    deceiver("sweep", file, "--executor", "slurm", "--sbatch", "begin=now+1hour")
+
+    def surveyed():
+        survey.refresh({})
+        survey.ask_slurm()
+        return survey.refresh({})["mine"]
+
+    assert surveyed().status == "queued"
+    assert set(surveyed().jobs.values()) == set(slurm("squeue", "--noheader", "--format=%i").split())
+    find_sweep("mine").stop()
+    assert (surveyed().status, surveyed().counts) == ("stopped", {"waiting": 2})
 
 
 def test_a_job_out_of_time_or_pre_empted_saves_and_is_requeued(sweep_file, deceiver):

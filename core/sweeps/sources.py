@@ -1,0 +1,70 @@
+"""Where a sweep's grid comes from: a file, its record or the bundled ones. Reading one is quick."""
+
+import itertools
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from deceiver.assets import ASSETS
+from deceiver.core.errors import InputError
+from deceiver.core.settings import Layer, read_layer
+from deceiver.core.sweeps.record import list_sweeps
+
+
+class Grid(NamedTuple):
+    """As written. No setting has been checked yet."""
+
+    path: Path
+    values: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return plain(self.path.stem)[:40] or "sweep"
+
+    @property
+    def axes(self) -> dict[str, list[Any]]:
+        """A setting with one value is an axis of one."""
+        return {key: value if isinstance(value, list) else [value] for key, value in self.values.items()}
+
+
+def plain(text: str) -> str:
+    """Fit to be part of a run's name."""
+    return re.sub(r"[^A-Za-z0-9.]+", "-", text).strip("-.")
+
+
+def bundled_sweeps() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((ASSETS / "sweeps").glob("*.toml"))}
+
+
+def known_sweeps() -> dict[str, Path]:
+    """The grids that have a name. A sweep that has been started stands before a bundled one."""
+    return bundled_sweeps() | {r.name: r.grid_path for r in list_sweeps() if r.grid_path.exists()}
+
+
+def find_grid(source: str) -> Path:
+    known = known_sweeps()
+    if source in known:
+        return known[source]
+    if not Path(source).suffix and "/" not in source:
+        raise InputError(
+            f"There is no sweep called {source!r}.", f"Give a .toml file, or one of: {', '.join(known)}."
+        )
+    return Path(source)
+
+
+def _axis(value: Any) -> Any:
+    """Typed as `1,2` or `[1, 2]`, a value is a list."""
+    if isinstance(value, str) and ("," in value or value.startswith("[")):
+        return [item.strip(" \"'") for item in value.strip("[]").split(",")]
+    return value
+
+
+def read_grid(path: Path, changes: Layer | None = None) -> Grid:
+    """A change replaces a value or an axis."""
+    return Grid(path, read_layer(path) | {key: _axis(value) for key, value in (changes or {}).items()})
+
+
+def purpose_of(path: Path) -> str:
+    """The comment that a bundled sweep opens with."""
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return " ".join(line.lstrip("# ") for line in itertools.takewhile(lambda line: line[:1] == "#", lines))
