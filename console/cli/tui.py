@@ -12,7 +12,7 @@ from deceiver.core.errors import InputError
 app = typer.Typer()
 
 
-@app.command(epilog="Examples:\n\ndeceiver tui\n\ndeceiver tui pong-1 --theme light")
+@app.command(epilog="Examples:\n\ndeceiver tui\n\ndeceiver tui pong-1 --theme light\n\ndeceiver tui --sweep mine.toml")
 def tui(
     name: Annotated[
         str | None,
@@ -23,11 +23,14 @@ def tui(
             show_default=False,
         ),
     ] = None,
+    sweep: Annotated[
+        str, typer.Option(metavar="FILE.toml|NAME", help="Open the sweeps with this one.", show_default=False)
+    ] = "",
     theme: Annotated[
         str, typer.Option(envvar="DECEIVER_THEME", help="dark, light, or another that ctrl+p lists.")
     ] = "dark",
 ) -> None:
-    """Start, watch, inspect and compare runs in the terminal. Quitting leaves them going."""
+    """Start, watch, inspect and compare runs and sweeps in the terminal. Quitting leaves them going."""
     import gc
 
     gc.disable()  # starting up makes a great many objects and no garbage
@@ -41,7 +44,11 @@ def tui(
             f"{run.path} is not in {runs_root()}, whose runs the console lists.",
             f"Point DECEIVER_RUNS at {run.path.parent}.",
         )
-    console = Console(theme, run.name if run else None)
+    if sweep:
+        from deceiver.core.sweeps.sources import find_grid, read_grid
+
+        read_grid(find_grid(sweep))
+    console = Console(theme, run.name if run else None, sweep)
     if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         raise InputError(
             "The console needs a terminal.", "Over SSH, use ssh -t. In a script, use deceiver runs --json."

@@ -45,13 +45,26 @@ class RunFinder(Provider):
                     )
 
 
+class SweepFinder(Provider):
+    async def search(self, query: str) -> Hits:
+        from deceiver.core.sweeps.sources import known_sweeps
+
+        if isinstance(screen := self.screen, RunsScreen):
+            matcher = self.matcher(query)
+            for name in known_sweeps():
+                if score := matcher.match(name):
+                    go = partial(screen.action_sweeps, name)
+                    yield Hit(score, Content(printable(name)), go, help="Go to this sweep")
+
+
 class Console(App[None]):
     TITLE = "Deceiver"
     CSS_PATH = "console.tcss"
-    COMMANDS = App.COMMANDS | {RunFinder}
+    COMMANDS = App.COMMANDS | {RunFinder, SweepFinder}
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE_COLUMNS, "-wide")]  # noqa: RUF012
 
-    def __init__(self, theme: str = "dark", select: str | None = None) -> None:
+    def __init__(self, theme: str = "dark", select: str | None = None, sweep: str = "") -> None:
+        """`select` names a run. `sweep` opens the sweeps, with a name or a TOML file's path."""
         super().__init__()
         self.animation_level = "none"
         for name, built_in in self.available_themes.items():
@@ -70,6 +83,8 @@ class Console(App[None]):
         self.runs = RunsScreen(self.workspace, select)
         self.launched: list[Detached] = []
         self._without_run: set[Detached] = set()
+        self._concluding: set[Detached] = set()
+        self._sweep = sweep
 
     def get_default_screen(self) -> Screen[None]:
         return self.runs
@@ -79,6 +94,10 @@ class Console(App[None]):
         self.run_worker(self._keep_polling())
         self.run_worker(self._measure_loads())
         self.run_worker(self._import_ahead())
+        if "/" in self._sweep or self._sweep.endswith(".toml"):
+            self.runs.action_sweeps(file=self._sweep)
+        elif self._sweep:
+            self.runs.action_sweeps(self._sweep)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown):
@@ -119,8 +138,9 @@ class Console(App[None]):
         ended = [command for command in self.launched if command.exit_status is not None]
         before = self.workspace.listing.entries
         entries = await asyncio.to_thread(self.workspace.listing.refresh)  # a shared disk may be slow
+        announces = all(s.ANNOUNCES_RUNS for s in self.screen_stack if isinstance(s, LiveScreen))
         for name, entry in entries.items():
-            if name in before and before[name].status == "running" != entry.status:
+            if announces and name in before and before[name].status == "running" != entry.status:
                 self._announce(entry)
         for command in list(self._without_run):
             if run := command.run_among(entries.values()):
@@ -131,7 +151,10 @@ class Console(App[None]):
             # A command that got as far as its run's folder tells of its end there.
             if command in self._without_run and command.exit_status:
                 tell(self, command.last_words(), "error", command_line(command.arguments))
+            elif command in self._concluding:
+                tell(self, command.conclusion(), title="Done", lasting=True)
             self._without_run.discard(command)
+            self._concluding.discard(command)
         if isinstance(self.screen, LiveScreen):
             self.screen.catch_up()
 
@@ -146,6 +169,8 @@ class Console(App[None]):
             command = Detached(request.arguments)
             self.launched.append(command)
             self._without_run.add(command)
+            if request.concludes:
+                self._concluding.add(command)
             tell(self, command_line(request.arguments), title=request.announcement)
 
     def get_screen(self, screen: Any, screen_class: Any = None) -> Any:
@@ -156,7 +181,7 @@ class Console(App[None]):
         return found
 
     def action_help(self) -> None:
-        self.push_screen(Help(keys.SECTIONS))
+        self.push_screen(Help(keys.sections_for(self.screen.BINDINGS)))
 
     def action_switch_theme(self) -> None:
         self.theme = "light" if self.current_theme.dark else "dark"

@@ -47,6 +47,11 @@ class RunControl(LiveScreen):
 
         self._open_form("New run", AtariDraft())
 
+    def action_new_agent(self) -> None:
+        from deceiver.core.runs.draft import AgentDraft
+
+        self._open_form("Train a Mario agent", AgentDraft())
+
     def action_clone(self) -> None:
         from deceiver.core.runs.draft import clone_of
 
@@ -84,6 +89,8 @@ class RunControl(LiveScreen):
         entry = self._readable()
         if entry and entry.kind == "mario-gan":
             self.action_levels()
+        elif entry and entry.kind.startswith("mario-"):
+            self.post_message(Launch(["mario", "play", "--agent", entry.name], "Opening the game"))
         elif entry:
             self.post_message(Launch([command, run_argument(entry.run)], announcement))
 

@@ -1,5 +1,6 @@
 """The selected run's tabs. A pane is built when it is first opened, and only the open one is kept up."""
 
+from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from textual.app import ComposeResult
@@ -31,6 +32,17 @@ _TABS = {
     "": ("Overview", "Log"),  # what is left of a folder that cannot be read
 }
 _OTHER_TABS = ("Overview", "Training", "Settings", "Log")
+
+
+def tab_titles(tabs: Sequence[str], opened: int, palette: Palette, width: int) -> Strip:
+    spans: list[Span] = []
+    pad = " " * (width >= WIDE_COLUMNS)
+    for index, tab in enumerate(tabs):
+        action = f"screen.open_tab({index})"
+        back = palette.cursor + palette.bold if index == opened else palette.muted
+        spans.append((f"{pad} {index + 1} ", clickable(back + palette.primary, action)))
+        spans.append((f"{tab} {pad}", clickable(back, action)))
+    return line(*spans)
 
 
 class Detail(Vertical):
@@ -84,18 +96,11 @@ class Detail(Vertical):
     def _tab_bar(self, palette: Palette, width: int) -> list[Strip]:
         if self._entry is None:
             return []
-        spans: list[Span] = []
-        pad = " " * (width >= WIDE_COLUMNS)
-        for index, tab in enumerate(self.tabs):
-            action, is_open = f"screen.open_tab({index})", index == self.index
-            back = palette.cursor + palette.bold if is_open else palette.muted
-            spans.append((f"{pad} {index + 1} ", clickable(back + palette.primary, action)))
-            spans.append((f"{tab} {pad}", clickable(back, action)))
         unread = self._workspace.histories.unread_bytes
         caption = line(
             (f"{size(unread)} to read ", palette.warning)
             if unread
             else (f"{self._entry.name} ", palette.bold)
         )
-        tabs = line(*spans)
+        tabs = tab_titles(self.tabs, self.index, palette, width)
         return [justified(tabs.crop(0, width - caption.cell_length - 1) if unread else tabs, caption, width)]

@@ -1,5 +1,7 @@
 """Every key, once. The screens bind these, and the help screen and the command palette list them."""
 
+from collections.abc import Sequence
+
 from textual.binding import Binding
 
 
@@ -13,7 +15,8 @@ def _told(keys: str, about: str) -> Binding:
 
 
 CONTROL = [
-    _key("n", "new", "New", "Start a run", show=True),
+    _key("n", "new", "New", "Start an Atari run", show=True),
+    _key("N", "new_agent", "New Mario agent", "Train a Mario agent"),
     _key("s", "stop", "Stop", "Have the run save and stop", show=True),
     _key("r", "resume", "Resume", "Carry on a stopped or crashed run", show=True),
     _key("R", "resume_changed", "Resume with changes", "Carry it on with other settings"),
@@ -79,14 +82,26 @@ LEVELS = [
     _key("p", "play", "Play", "Play the level in a window", show=True),
     _key("s", "solve", "Solve", "Have the solver look for a way through", show=True),
     _key("n", "train", "New GAN", "Train a level GAN", show=True),
+    _key("N", "train_agent", "New Mario agent", "Train an agent on the level"),
     _key("right,l", "scroll(1)", "Scroll right", "Further along the level", shown_as="→"),
     _key("left,h", "scroll(-1)", "Scroll left", "Back along the level", shown_as="←"),
 ]
+SWEEPS = [
+    _key("r", "start", "Run", "See the sweep's cost, then start or continue it", show=True),
+    _key("s", "stop", "Stop", "Have its runs save and stop", show=True),
+    _key("n", "from_file", "From a file", "Start a sweep from a TOML file", show=True),
+    _key("w", "report", "Report", "Write its report", show=True),
+    _key("m", "compare", "Compare", "Overlay the curves of its runs", show=True),
+    _key("d,delete", "forget", "Forget", "Delete its record but not its runs, after asking"),
+    _told("1 2", "Its overview, or its runs (also ← →)"),
+    _told("enter", "Go to its runs, then open one"),
+]
+OPEN_SWEEPS = _key("S", "sweeps", "Sweeps", "Start, follow and report on sweeps", show=True)
 OPEN_LEVELS = _key("L", "levels", "Levels", "Generate, preview and play Mario levels")
 LEAVE = _key("escape", "leave", "Back", "Back to the runs", show=True, shown_as="esc")
 EVERYWHERE = [
     _key("t", "app.switch_theme", "Light or dark", "Switch between the light and the dark theme"),
-    _told("ctrl+p", "Find any command, run or theme"),
+    _told("ctrl+p", "Find any command, run, sweep or theme"),
     _key("question_mark,f1", "app.help", "Help", "Show every key", show=True, shown_as="?"),
     _key("q", "app.quit", "Quit", "Quit. Runs carry on", show=True),
 ]
@@ -98,9 +113,19 @@ SECTIONS = {
     "Curves": CURVES,
     "Samples and quality": SAMPLES,
     "Comparison": COMPARISON,
+    "Sweeps": [OPEN_SWEEPS, *SWEEPS],
     "Mario levels": [OPEN_LEVELS, *LEVELS],
     "Everywhere": EVERYWHERE,
 }
+
+
+def sections_for(bindings: Sequence[object]) -> dict[str, list[Binding]]:
+    """Those whose keys a screen has come first."""
+
+    def elsewhere(title: str) -> bool:
+        return title == "Everywhere" or bound(SECTIONS[title])[-1] not in bindings
+
+    return {title: SECTIONS[title] for title in sorted(SECTIONS, key=elsewhere)}
 
 
 def bound(*sections: list[Binding]) -> list[Binding | tuple[str, str] | tuple[str, str, str]]:

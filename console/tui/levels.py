@@ -17,7 +17,7 @@ from deceiver.console.tui.key_bar import KeyBar
 from deceiver.console.tui.level_art import large, small
 from deceiver.console.tui.notices import reporting_errors, tell
 from deceiver.console.tui.table import Column, Table
-from deceiver.console.tui.text import bar, line, paragraph
+from deceiver.console.tui.text import bar, line, near, paragraph
 from deceiver.console.tui.theme import Palette
 from deceiver.console.tui.top_bar import TopBar
 from deceiver.console.tui.workspace import Launch
@@ -173,6 +173,14 @@ class LevelsScreen(Screen[None]):
         from deceiver.core.runs.draft import GanDraft
 
         self.app.switch_screen(RunForm("Train a level GAN", GanDraft()))
+
+    def action_train_agent(self) -> None:
+        from deceiver.console.tui.form import RunForm
+        from deceiver.core.runs.draft import AgentDraft
+
+        draft = AgentDraft()
+        draft.values = {"levels": near(self.table.current.path)} if self.table.current else {}
+        self.app.switch_screen(RunForm("Train a Mario agent", draft))
 
     def action_leave(self) -> None:
         if isinstance(self.focused, Input):

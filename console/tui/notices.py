@@ -10,8 +10,15 @@ from deceiver.console.tui.text import printable
 from deceiver.core.errors import DeceiverError
 
 
-def tell(node: DOMNode, text: str, severity: SeverityLevel = "information", title: str = "") -> None:
-    seconds = 15 if severity == "error" else 4
+def tell(
+    node: DOMNode,
+    text: str,
+    severity: SeverityLevel = "information",
+    title: str = "",
+    *,
+    lasting: bool = False,
+) -> None:
+    seconds = 15 if lasting or severity == "error" else 4
     node.app.notify(printable(text), title=printable(title), severity=severity, timeout=seconds, markup=False)
 
 

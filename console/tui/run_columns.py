@@ -12,21 +12,26 @@ from deceiver.console.tui.theme import Palette
 from deceiver.console.units import duration, number
 from deceiver.core.runs.listing import Entry
 
-_SIGNS = {"running": "●", "finished": "✓", "stopped": "■", "vanished": "○"}
+_SIGNS = {"running": "●", "stopping": "●", "finished": "✓", "stopped": "■", "crashed": "✗", "failed": "✗"}
+_SIGNS |= {"vanished": "○", "waiting": "○", "new": "○", "queued": "◔"}
 
 
-def status_style(entry: Entry, palette: Palette) -> Style:
-    styles = {"running": palette.live, "finished": palette.good, "stopped": palette.warning}
-    return (
-        palette.error
-        if entry.crashed or entry.status == "damaged"
-        else styles.get(entry.status, palette.muted)
-    )
+def status_span(status: str, palette: Palette) -> Span:
+    """Of a run or a sweep."""
+    styles = {"finished": palette.good, "stopped": palette.warning, "queued": palette.primary}
+    styles |= dict.fromkeys(("running", "stopping"), palette.live)
+    styles |= dict.fromkeys(("crashed", "failed", "damaged"), palette.error)
+    return f"{_SIGNS.get(status, '?')} {status}", styles.get(status, palette.muted)
 
 
 def status_of(entry: Entry, palette: Palette) -> Span:
-    word = "crashed" if entry.crashed else "stopping" if entry.stopping else entry.status
-    return f"{'✗' if entry.crashed else _SIGNS.get(entry.status, '?')} {word}", status_style(entry, palette)
+    return status_span(
+        "crashed" if entry.crashed else "stopping" if entry.stopping else entry.status, palette
+    )
+
+
+def status_style(entry: Entry, palette: Palette) -> Style:
+    return status_of(entry, palette)[1]
 
 
 def _stage(entry: Entry, palette: Palette) -> list[Span]:

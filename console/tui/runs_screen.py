@@ -34,7 +34,9 @@ def _welcome(palette: Palette, width: int) -> list[Strip]:
         line(),
         *paragraph(f"There are no runs in {near(runs_root())} yet.", palette.muted, width),
         line(),
-        line(*hint("n", "Start a run (or press enter)", "screen.new", palette)),
+        line(*hint("n", "Start an Atari run (or press enter)", "screen.new", palette)),
+        line(*hint("N", "Train a Mario agent", "screen.new_agent", palette)),
+        line(*hint("S", "Run a sweep of methods and seeds", "screen.sweeps", palette)),
         line(*hint("L", "Generate Mario levels", "screen.levels", palette)),
         line(*hint("?", "See every key", "app.help", palette)),
     ]
@@ -44,7 +46,7 @@ class RunsScreen(RunControl):
     AUTO_FOCUS = "#runs"
     BINDINGS = [  # noqa: RUF012
         *keys.bound(keys.CONTROL, keys.TABLE, keys.TABS, keys.CURVES, keys.SAMPLES),
-        *keys.bound([keys.OPEN_LEVELS], keys.EVERYWHERE),
+        *keys.bound([keys.OPEN_SWEEPS, keys.OPEN_LEVELS], keys.EVERYWHERE),
         *(Binding(str(number), f"open_tab({number - 1})", show=False) for number in range(1, 8)),
         Binding("enter", "start_first", show=False),
         Binding("down", "step_run(1)", show=False),
@@ -213,6 +215,12 @@ class RunsScreen(RunControl):
             self.app.push_screen(CompareScreen(self.workspace, names))
         else:
             tell(self, "There is no readable run to compare. Space marks one.", "warning")
+
+    def action_sweeps(self, name: str = "", file: str = "") -> None:
+        from deceiver.console.tui.sweeps.screen import SweepsScreen
+
+        self.workspace.sweep = name or self.workspace.sweep
+        self.app.push_screen(SweepsScreen(self.workspace, self.select, file))
 
     def action_open_tab(self, index: int) -> None:
         self.detail.open(index, focus=self.focused is not self.table)

@@ -26,7 +26,7 @@ _GAP = 2
 @dataclass(frozen=True)
 class Column(Generic[Row]):
     title: str
-    width: int
+    width: int  # one of 0 is left out unless a row needs it
     cell: Callable[[Row, Palette], Sequence[Span]]
     right: bool = False
     widest: int = 0  # that it grows to, given room
@@ -158,6 +158,7 @@ class Table(ScrollView, Generic[Row], can_focus=True):
     def _widths(self) -> list[tuple[Column[Row], int]]:
         room = self.scrollable_content_region.width
         shown = [column for column in self.columns if column.from_width <= room < column.until_width]
+        shown = [column for column in shown if column.width or self._widest.get(column.title)]
         spare = max(0, room - sum(column.width + _GAP for column in shown))
         widths = []
         for column in shown:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,9 @@ from deceiver.core.runs.histories import Histories
 from deceiver.core.runs.listing import Entry, Listing
 
 if TYPE_CHECKING:
+    from deceiver.core.errors import DeceiverError
     from deceiver.core.runs.curves import Axis
+    from deceiver.core.sweeps.standings import Standings
 
 SMOOTHING = (0.0, 0.005, 0.01, 0.02, 0.05, 0.1)
 _ANSWER_SECONDS = 0.12
@@ -48,6 +50,9 @@ class Workspace:
     lens: Lens = Lens()
     marked: set[str] = field(default_factory=set)
     thresholds: dict[str, float] = field(default_factory=dict)  # being tried, by run
+    sweep: str = ""  # the one that is selected, or about to appear
+    # By sweep, each with what it was worked out from.
+    standings: dict[str, tuple[Hashable, "Standings | DeceiverError"]] = field(default_factory=dict)
     last_input: float = 0.0
 
     async def lull(self) -> None:
@@ -63,12 +68,14 @@ class Launch(Message):
 
     arguments: Sequence[str]
     announcement: str
+    concludes: bool = False  # its last line of output is worth telling
 
 
 class LiveScreen(Screen[None]):
-    """A screen of curves that keeps up with the runs."""
+    """A screen that keeps up with the runs."""
 
     ALLOW_IN_MAXIMIZED_VIEW = "KeyBar, .-textual-system"
+    ANNOUNCES_RUNS = True  # whether the end of each run gets a notice
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()

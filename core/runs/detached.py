@@ -72,6 +72,10 @@ class Detached:
         lines = _written(self._errors, _TAIL_BYTES).strip().splitlines()[-_TAIL_LINES:]
         return "\n".join(lines) or (f"It ended with status {self.exit_status}." if self.exit_status else "")
 
+    def conclusion(self) -> str:
+        """The last line of its standard output."""
+        return _written(self._output, _TAIL_BYTES).strip().rpartition("\n")[2]
+
     def document(self) -> Any:
         """What it printed for `--json`, once it has ended."""
         try:

@@ -2,10 +2,10 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fnmatch import fnmatch
-from functools import lru_cache
-from typing import Any, ClassVar
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec import Struct
 
@@ -16,7 +16,12 @@ from deceiver.core.jobs import job_of, schema_of
 from deceiver.core.runs.detached import run_argument
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.store import check_new_name
-from deceiver.core.settings import Setting, as_text, describe, flatten, resolve
+from deceiver.core.settings import Layer, Setting, as_text, describe, flatten, resolve
+
+if TYPE_CHECKING:
+    from deceiver.core.mario.agent_run import AgentConfig
+
+_described = cache(describe)
 
 
 class Draft(ABC):
@@ -24,12 +29,23 @@ class Draft(ABC):
 
     flags: ClassVar[Mapping[str, str]] = {}  # the settings that the command has an option for
     named: ClassVar[bool] = True
+    named_after: ClassVar[str] = ""  # the setting that a run's name starts with
+    bases: ClassVar[tuple[str, ...]] = ()  # the settings that the others' defaults depend on
 
     def __init__(self, schema: type[Struct]) -> None:
         self.schema = schema
-        self.settings: dict[str, Setting] = describe(schema)
         self.values: dict[str, str] = {}
         self.name = ""
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The main settings."""
+        return tuple(self.flags)
+
+    @property
+    def settings(self) -> dict[str, Setting]:
+        """Those that are on offer."""
+        return _described(self.schema)
 
     @abstractmethod
     def command(self) -> list[str]:
@@ -67,12 +83,13 @@ def _preset(*chosen: tuple[str, str]) -> AtariConfig:
 
 class AtariDraft(Draft):
     flags: ClassVar = {"game": "", **{key: f"--{key}" for key in ("preset", "method", "seed", "steps")}}
+    named_after, bases = "game", ("game", "preset")
 
     def __init__(self) -> None:
         super().__init__(AtariConfig)
 
     def _base(self) -> AtariConfig:
-        return _preset(*((key, self.values[key]) for key in ("game", "preset") if key in self.values))
+        return _preset(*((key, self.values[key]) for key in self.bases if key in self.values))
 
     def command(self) -> list[str]:
         base = self._base()
@@ -114,6 +131,48 @@ class GanDraft(Draft):
         return ["mario", "train-gan"]
 
 
+class AgentDraft(Draft):
+    """For `mario train`. Only the settings that the chosen agent uses are on offer, and only they count."""
+
+    flags: ClassVar = {"agent": "", **{key: f"--{key}" for key in ("levels", "seed", "iterations")}}
+    named_after, bases = "agent", ("agent",)
+
+    def __init__(self) -> None:
+        from deceiver.core.mario.agent_run import AgentConfig
+
+        super().__init__(AgentConfig)
+
+    def _configure(self, values: Layer) -> "AgentConfig":
+        from deceiver.core.mario.agent_run import agent_config
+
+        return agent_config(values)
+
+    def _base(self) -> "AgentConfig":
+        return self._configure({key: self.values[key] for key in self.bases if key in self.values})
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return "agent", "levels", "seed"
+
+    @property
+    def settings(self) -> dict[str, Setting]:
+        base = self._base()
+        return {key: setting for key, setting in super().settings.items() if base.uses(key)}
+
+    def command(self) -> list[str]:
+        levels = self.values.get("levels")
+        if levels and not os.path.exists(levels):  # noqa: PTH110 (never raises)
+            raise InputError(f"There is no file or folder {levels}.", "Leave it empty for generated levels.")
+        return ["mario", "train", self._base().agent]
+
+    def defaults(self) -> dict[str, Any]:
+        return flatten(self._base())
+
+    def config(self) -> Struct:
+        offered = self.settings
+        return self._configure({key: text for key, text in self.values.items() if key in offered})
+
+
 class Resumption(Draft):
     """Offers only the settings that may change once a run has started."""
 
@@ -122,8 +181,11 @@ class Resumption(Draft):
     def __init__(self, run: RunFolder) -> None:
         super().__init__(schema_of(run))
         self.run, self._before = run, flatten(run.config(self.schema))
-        patterns = job_of(run).changeable
-        self.settings = {k: s for k, s in self.settings.items() if any(fnmatch(k, p) for p in patterns)}
+        self._changeable = job_of(run).changeable
+
+    @property
+    def settings(self) -> dict[str, Setting]:
+        return {k: s for k, s in super().settings.items() if any(fnmatch(k, p) for p in self._changeable)}
 
     def command(self) -> list[str]:
         return ["resume", run_argument(self.run)]
@@ -132,7 +194,11 @@ class Resumption(Draft):
         return self._before
 
 
-DRAFTS: dict[str, type[AtariDraft | GanDraft]] = {"atari": AtariDraft, "mario-gan": GanDraft}
+DRAFTS: dict[str, Callable[[], Draft]] = {
+    "atari": AtariDraft,
+    "mario-gan": GanDraft,
+    "mario-agent": AgentDraft,
+}
 
 
 def clone_of(run: RunFolder) -> Draft:
@@ -142,5 +208,5 @@ def clone_of(run: RunFolder) -> Draft:
         raise InputError(f"A run of the kind {kind!r} cannot be cloned.")
     draft = DRAFTS[kind]()
     everything = draft.values = {key: as_text(value) for key, value in run.settings().items()}
-    draft.values = {key: everything[key] for key in ("game", "preset") if key in everything} | draft.changes()
+    draft.values = {key: everything[key] for key in draft.bases if key in everything} | draft.changes()
     return draft

@@ -11,7 +11,7 @@ import msgspec
 import pytest
 from textual.geometry import Offset
 
-from deceiver.console.tui import form
+from deceiver.console.tui import command_form
 from deceiver.console.tui.app import Console
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.metrics import MetricsWriter
@@ -33,7 +33,7 @@ def _own_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DECEIVER_RUNS", "runs")
     monkeypatch.delenv("NO_COLOR", raising=False)
-    monkeypatch.setattr(form, "TIMING_DELAY_SECONDS", math.inf)
+    monkeypatch.setattr(command_form, "TRIAL_DELAY_SECONDS", math.inf)
 
 
 @pytest.fixture

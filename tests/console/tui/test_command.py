@@ -16,6 +16,12 @@ def test_the_console_runs_in_a_real_terminal_without_torch_and_quits(copy_run):
             ("4", "look closer"),
             ("L", "(bundled)"),
             ("\x1b[27u", "keeps"),
+            ("S", "mario-paper"),
+            ("r", "Where"),
+            ("\x1b[27u", "Overview"),
+            ("\x1b[27u", "keeps"),
+            ("N", "deceiver mario train"),
+            ("\x1b[27u", "keeps"),
             ("c", "Clone run"),
         ):
             terminal.press(key)
@@ -33,6 +39,7 @@ def test_the_console_runs_in_a_real_terminal_without_torch_and_quits(copy_run):
     [
         ((), "needs a terminal"),
         (("--theme", "mauve"), "no theme called 'mauve'"),
+        (("--sweep", "nope"), "no sweep called"),
         (("nope",), "no run called"),
     ],
 )

@@ -1,6 +1,6 @@
 import os
 
-from deceiver.console.tui import form
+from deceiver.console.tui import command_form
 from deceiver.core.runs.store import find_run
 
 
@@ -25,7 +25,7 @@ async def test_the_form_checks_as_it_is_typed_and_shows_the_command(console):
 
 
 async def test_the_form_measures_the_time_before_anything_starts(console, copy_run, monkeypatch):
-    monkeypatch.setattr(form, "TIMING_DELAY_SECONDS", 0)
+    monkeypatch.setattr(command_form, "TRIAL_DELAY_SECONDS", 0)
     copy_run("run", {"method": "none"})
     async with console() as user:
         await user.press("c")

@@ -5,10 +5,11 @@ import pytest
 
 from deceiver.core.atari.config import atari_config
 from deceiver.core.errors import InputError, JobError
+from deceiver.core.mario.agent_run import agent_config
 from deceiver.core.mario.level_shelf import generate_arguments
 from deceiver.core.runs import usage
 from deceiver.core.runs.detached import command_line, document_of
-from deceiver.core.runs.draft import AtariDraft, Resumption, clone_of
+from deceiver.core.runs.draft import AgentDraft, AtariDraft, Resumption, clone_of
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.store import create_run
 
@@ -35,6 +36,25 @@ def test_a_clone_has_every_setting_and_no_taken_name():
     draft.name = "run-1"
     with pytest.raises(InputError, match="exists already"):
         draft.arguments()
+
+
+def test_a_mario_agent_has_its_own_defaults_and_is_offered_only_what_it_uses():
+    draft = AgentDraft()
+    draft.values = {"agent": "exact-q", "iterations": "200", "trace_decay": "0.5", "seed": "2"}
+    assert command_line(draft.arguments()) == "deceiver mario train exact-q --seed 2"
+    assert "trace_decay" not in draft.settings
+    draft.values["agent"] = "approx-q"
+    assert command_line(draft.arguments()).endswith(
+        "approx-q --seed 2 --iterations 200 --set trace_decay=0.5"
+    )
+    draft.values["levels"] = "nowhere"
+    with pytest.raises(InputError, match="no file or folder nowhere"):
+        draft.arguments()
+
+
+def test_a_clone_of_a_mario_agent_has_every_setting():
+    config = agent_config({"agent": "exact-q", "learning_rate": 0.01, "level_seed": 3})
+    assert clone_of(create_run("mario-agent", config, seed=0, stem="run")).config() == config
 
 
 def test_a_resumption_offers_what_may_change_and_never_names_a_run_like_an_option():
