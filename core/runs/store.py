@@ -141,8 +141,13 @@ def delete_run(run: RunFolder) -> None:
     """Refuses a running run, and any folder that is not a run. A damaged run is a run."""
     if not is_run(run):
         raise InputError(f"{run.path} is not a Deceiver run, so it is left as it is.")
-    with run.locked():
-        doomed = run.path.rename(run.path.with_name(f".deleted-{uuid.uuid4().hex}"))
+    delete_folder(run)
+
+
+def delete_folder(folder: RunFolder, stop_command: str = "") -> None:
+    """It goes out of sight at once and whole, unless another process holds its lock."""
+    with folder.locked(stop_command):
+        doomed = folder.path.rename(folder.path.with_name(f".deleted-{uuid.uuid4().hex}"))
     if doomed.is_symlink():
         doomed.unlink()
     else:

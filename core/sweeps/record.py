@@ -1,7 +1,6 @@
 """What the runs folder remembers of a sweep. Its runs are ordinary ones, beside all the others."""
 
 import os
-import shutil
 import subprocess
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -17,7 +16,7 @@ from deceiver.core.errors import InputError, JobError
 from deceiver.core.runs.files import write_whole
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.state import Process
-from deceiver.core.runs.store import runs_root
+from deceiver.core.runs.store import delete_folder, runs_root
 from deceiver.core.settings import nested
 
 _DRIVER = "driver.json"
@@ -71,6 +70,10 @@ class SweepRecord:
     def contents_path(self) -> Path:
         return self.folder.path / "sweep.json"
 
+    @property
+    def _stop_command(self) -> str:
+        return f"deceiver sweep {self.name} --stop"
+
     def config_path(self, run: RunFolder) -> Path:
         return self.folder.path / f"{run.name}.toml"
 
@@ -92,7 +95,7 @@ class SweepRecord:
         try:
             return self.folder.read_json(self.contents_path.name, Contents)
         except InputError as error:
-            if not self.contents_path.exists():
+            if not os.path.exists(self.contents_path):  # noqa: PTH110 (never raises)
                 return Contents([])
             raise InputError(
                 error.cause, "Delete that file and run the sweep again: it finds its runs."
@@ -109,7 +112,7 @@ class SweepRecord:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Take the lock, and say who has it: a reader that tried the lock could turn a sweep away."""
-        with self.folder.locked(f"deceiver sweep {self.name} --stop"):
+        with self.folder.locked(self._stop_command):
             self.folder.write_json(_DRIVER, Process.current(), durable=False)
             try:
                 yield
@@ -125,8 +128,7 @@ class SweepRecord:
 
     def forget(self) -> None:
         """Delete the record, and none of its runs."""
-        with self.held():
-            shutil.rmtree(self.folder.path)
+        delete_folder(self.folder, self._stop_command)
 
     def counts(self) -> Counter[str]:
         return Counter(map(status_of, self.runs()))
@@ -150,7 +152,7 @@ class SweepRecord:
 
 def list_sweeps() -> list[SweepRecord]:
     """Every record that holds anything, whole or not."""
-    records = (SweepRecord(path.name) for path in sorted(runs_root().glob(".sweeps/*")))
+    records = (SweepRecord(path.name) for path in sorted(runs_root().glob(".sweeps/[!.]*")))
     return [r for r in records if any(map(os.path.exists, (r.grid_path, r.contents_path)))]
 
 

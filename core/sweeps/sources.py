@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from deceiver.assets import ASSETS
 from deceiver.core.errors import InputError
+from deceiver.core.runs.listing import stamp
 from deceiver.core.settings import Layer, read_layer
 from deceiver.core.sweeps.record import list_sweeps
 
@@ -38,7 +39,7 @@ def bundled_sweeps() -> dict[str, Path]:
 
 def known_sweeps() -> dict[str, Path]:
     """The grids that have a name. A sweep that has been started stands before a bundled one."""
-    return bundled_sweeps() | {r.name: r.grid_path for r in list_sweeps() if r.grid_path.exists()}
+    return bundled_sweeps() | {r.name: r.grid_path for r in list_sweeps() if stamp(r.grid_path)}
 
 
 def find_grid(source: str) -> Path:

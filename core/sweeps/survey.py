@@ -176,7 +176,7 @@ class Survey:
             jobs=jobs,
             on_slurm=bool(contents.slurm_jobs),
             driven=driven,
-            asked_to_stop=record.folder.stop_path.exists(),
+            asked_to_stop=stamp(record.folder.stop_path) is not None,
             problem=" ".join(problems),
             queue_problem=queue_problem,
         )
