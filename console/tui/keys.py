@@ -95,6 +95,7 @@ SWEEPS = [
     _key("d,delete", "forget", "Forget", "Delete its record but not its runs, after asking"),
     _told("1 2", "Its overview, or its runs (also ← →)"),
     _told("enter", "Go to its runs, then open one"),
+    _told("tab", "Move into the overview, to scroll it"),
 ]
 OPEN_SWEEPS = _key("S", "sweeps", "Sweeps", "Start, follow and report on sweeps", show=True)
 OPEN_LEVELS = _key("L", "levels", "Levels", "Generate, preview and play Mario levels")

@@ -43,7 +43,8 @@ def _progress(width: int) -> Callable[[SweepEntry, Palette], list[Span]]:
 
 def _shape(sweep: SweepEntry) -> str:
     axes = sweep.grid.axes if sweep.grid else {}
-    return " × ".join(f"{len(v)} {key.rpartition('.')[2]}s" for key, v in axes.items() if len(v) > 1)
+    counts = {key: len(values) for key, values in axes.items() if len(values) > 1}
+    return " × ".join(f"{count} {key.rpartition('.')[2].removesuffix('s')}s" for key, count in counts.items())
 
 
 def sweep_columns() -> list[Column[SweepEntry]]:

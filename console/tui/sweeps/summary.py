@@ -128,11 +128,11 @@ def score_lines(
         return paragraph("Working out the scores…", palette.muted, width)
     if isinstance(standings, DeceiverError):
         return paragraph(str(standings), palette.error, width)
-    lines = []
+    lines = [*paragraph("\n".join(standings.verdicts), palette.bold, width), line()] * bool(
+        standings.verdicts
+    )
     for _, scores in groupby(standings.scores, lambda score: score.task):
         lines += [*_task_lines(list(scores), palette, width), line()]
-    for verdict in standings.verdicts:
-        lines += paragraph(verdict, palette.text, width)
     notes = [f"Left out {name}: {why}." for name, why in list(standings.left_out.items())[:_MOST_NAMED]]
     notes += [f"{len(standings.left_out):,} runs are left out in all."] * (
         len(standings.left_out) > _MOST_NAMED
