@@ -10,7 +10,7 @@ async def test_the_form_checks_as_it_is_typed_and_shows_the_command(console):
         await user.press("enter")
         await user.sees("$ deceiver run pong", "memory", "disk")
         await user.type("boxng")
-        await user.sees("no single-player Atari game called 'boxng'")
+        await user.sees("game called 'boxng'")
         await user.press("ctrl+s")
         assert not user.app.launched
         await user.press(

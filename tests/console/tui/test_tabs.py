@@ -15,7 +15,8 @@ def labelled(copy_run):
     labels = {"signs": np.array([1, -1, 1, -1]), "probabilities": odds, "nearest": np.zeros(4, int)}
     save_tree(Outputs(run).path("labels"), labels)
     held_out = {"probabilities": odds, "actions": np.array([1, 2, 1, 2]), "confirmed": np.ones(4, bool)}
-    save_tree(Outputs(run).path("held-out"), held_out)
+    rest = {name: column[:4] for name, column in Outputs(run).read("held-out").items()}
+    save_tree(Outputs(run).path("held-out"), rest | held_out)
     return run
 
 
