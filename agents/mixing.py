@@ -18,8 +18,26 @@ class ClipBuffer(NamedTuple):
     discounts: NDArray[np.float32]
     kept: NDArray[np.int64]
 
+    @classmethod
+    def of(
+        cls,
+        clips: Frames,
+        actions: NDArray[np.int64],
+        rewards: NDArray[np.float32],
+        terminal: NDArray[np.bool_],
+        *,
+        kept: NDArray[np.int64],
+        gamma: float,
+    ) -> "ClipBuffer":
+        """`rewards` is (clip, step)."""
+        steps = rewards.shape[1]
+        returns, discounts = rewards @ gamma ** np.arange(steps), np.where(terminal, 0, gamma**steps)
+        return cls(clips, actions, returns.astype(np.float32), discounts.astype(np.float32), kept)
+
     def draw(self, count: int, rng: np.random.Generator) -> Batch:
-        chosen = self.kept[rng.integers(len(self.kept), size=count)]
+        return self.batch(self.kept[rng.integers(len(self.kept), size=count)])
+
+    def batch(self, chosen: NDArray[np.int64]) -> Batch:
         return Batch(
             self.clips[chosen, :STACK],
             self.actions[chosen],

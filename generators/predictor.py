@@ -14,6 +14,9 @@ from deceiver.generators.settings import PredictorSettings
 Clips = NDArray[np.uint8]
 Draw = Callable[[int, np.random.Generator], tuple[Clips, NDArray[np.int64]]]
 
+_SEEN = slice(2, 7)  # frames of a clip
+_SCROLL, _HEADS = 4, 2
+
 
 def _separable(inputs: int, outputs: int) -> list[nn.Module]:
     return [
@@ -58,44 +61,77 @@ class PaperPredictor(nn.Module):
         return logits
 
 
-class CompactPredictor(nn.Module):
-    """It sees what changed between the last three frames, and the last frame to tell what moved."""
+def scrolling(clips: Tensor) -> Tensor:
+    """(clip, feature): how badly each frame matches the one before it, moved by up to four pixels.
 
-    def __init__(self, actions: int) -> None:
+    Frames are first averaged along each axis. Where the whole picture slides, the lowest cost shows by
+    how much, and the costs beside it give the fraction of a pixel.
+    """
+    costs = []
+    for profile in (clips.mean(dim=2), clips.mean(dim=3)):
+        moved = profile[:, :-1].unfold(2, profile.shape[2] - 2 * _SCROLL, 1)
+        cost = ((moved - profile[:, 1:, None, _SCROLL:-_SCROLL]).abs().mean(dim=3) + 0.1).log()
+        costs.append((cost - cost.mean(dim=2, keepdim=True)).flatten(1))
+    return torch.cat(costs, dim=1)
+
+
+class CompactPredictor(nn.Module):
+    """It sees the frame that the action led to, and what changed from just before it to two frames after.
+
+    Attention picks out the few places that the action moves, even while all the others scroll.
+    """
+
+    def __init__(self, frames: int, actions: int) -> None:
         super().__init__()
+        seen = len(range(frames)[_SEEN])
         layers: list[nn.Module] = []
-        for inputs, outputs, kernel, stride in ((3, 32, 6, 4), (32, 32, 3, 2), (32, 64, 3, 1)):
-            layers += [nn.Conv2d(inputs, outputs, kernel, stride, 1), nn.BatchNorm2d(outputs), nn.ReLU()]
+        for inputs, outputs, kernel, stride in ((seen, 32, 4, 4), (32, 32, 3, 2), (32, 64, 3, 1)):
+            convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel % 2, bias=False)
+            layers += [convolution, nn.BatchNorm2d(outputs), nn.ReLU()]
         self.body = nn.Sequential(*layers)
-        self.head = nn.Sequential(nn.BatchNorm1d(64), nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, actions))
+        self.attention = nn.Linear(64, _HEADS)
+        self.places = nn.Parameter(torch.zeros(11 * 11, _HEADS))
+        pooled = 64 * (_HEADS + 1) + 2 * (2 * _SCROLL + 1) * (seen - 1)
+        self.head = nn.Sequential(
+            nn.BatchNorm1d(pooled), nn.Linear(pooled, 128), nn.ReLU(), nn.Linear(128, actions)
+        )
 
     def forward(self, clips: Tensor) -> Tensor:
-        x = clips[:, 2:5].float()
-        x = torch.cat([x.diff(dim=1) / 32, x[:, -1:] / 255], dim=1)
+        frames = clips[:, _SEEN].float()
+        x = torch.cat([frames.diff(dim=1) / 32, frames[:, 2:3] / 64 - 1.5], dim=1)
+        cells = self.body(x.contiguous(memory_format=torch.channels_last)).flatten(2)
+        weights = (self.attention(cells.mT) + 10 * self.places).softmax(dim=1)
         logits: Tensor = self.head(
-            self.body(x.contiguous(memory_format=torch.channels_last)).mean(dim=(2, 3))
+            torch.cat([(cells @ weights).flatten(1), cells.mean(dim=2), scrolling(frames)], 1)
         )
         return logits
 
 
 class Predictor(nn.Module):
+    alike: Tensor
+
     def __init__(self, settings: PredictorSettings, frames: int, actions: int) -> None:
         super().__init__()
         self.settings, self.actions = settings, actions
-        self.network = (
-            CompactPredictor(actions) if settings.network == "compact" else PaperPredictor(frames, actions)
+        self.network = (CompactPredictor if settings.network == "compact" else PaperPredictor)(
+            frames, actions
         )
+        self.register_buffer("alike", torch.eye(actions))
+
+    def pool(self, alike: NDArray[np.float32]) -> None:
+        """`alike` is how often each two actions have the same effect. A little less, so that ties break."""
+        self.alike.copy_(torch.from_numpy(alike * 0.999).fill_diagonal_(1))
 
     def forward(self, clips: Clips) -> Tensor:
-        logits: Tensor = self.network(torch.tensor(clips, device=next(self.parameters()).device))
+        logits: Tensor = self.network(torch.tensor(clips, device=self.alike.device))
         return logits.float()
 
     @torch.no_grad()
     def probabilities(self, clips: Clips) -> NDArray[np.float32]:
-        """(clip, action)."""
+        """(clip, action): that the action, or one with the same effect, was taken."""
         self.eval()
         parts = [self(clips[start : start + 64]).softmax(dim=1) for start in range(0, len(clips), 64)]
-        return torch.cat(parts).cpu().numpy()
+        return (torch.cat(parts) @ self.alike).clamp_(max=1).cpu().numpy()
 
 
 class PredictorTraining:

@@ -47,6 +47,9 @@ class PredictorSettings(Struct, frozen=True, forbid_unknown_fields=True):
         Literal["compact", "paper"],
         Meta(description="A small network on frame differences, or the paper's Table A1."),
     ] = "compact"
+    pooled: Annotated[
+        bool, Meta(description="Count the probability of actions that the game treats alike as confidence.")
+    ] = True
     samples: Annotated[
         int, Meta(ge=1000, le=10**9, description="Most steps of random play that it learns from.")
     ] = 100_000

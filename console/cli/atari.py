@@ -1,6 +1,7 @@
 """Commands that start and evaluate Atari runs."""
 
 from collections.abc import Callable
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,7 +30,7 @@ def _names(listed_in: str) -> Callable[[], list[str]]:
 Preset = Annotated[
     str | None,
     typer.Option(
-        help="smoke (seconds), quick (minutes; the default) or paper (for a GPU).",
+        help="smoke (seconds), quick (minutes; the default), full (our best) or paper (for a GPU).",
         autocompletion=_names("config:PRESETS"),
     ),
 ]
@@ -39,6 +40,7 @@ Preset = Annotated[
     epilog="Examples:\n\n"
     "deceiver run pong\n\n"
     "deceiver run boxing --preset smoke\n\n"
+    "deceiver run my_games:Catch-v0\n\n"
     "deceiver run pong --method none --seed 1 --name baseline\n\n"
     "deceiver run riverraid --preset paper --set synthetic.weight=0.2 --dry-run"
 )
@@ -47,7 +49,7 @@ def run(
         str,
         typer.Argument(
             metavar="GAME",
-            help="Such as pong, space-invaders or ALE/Boxing-v5.",
+            help="Such as pong, ALE/Boxing-v5, mario, a Gymnasium id, or module:id.",
             autocompletion=_names("games:game_names"),
         ),
     ],
@@ -72,10 +74,12 @@ def run(
     """Collect experience, train the generators, and train and evaluate an agent."""
     from deceiver.console.cli.progress import run_in_foreground
     from deceiver.core.atari.config import atari_config
+    from deceiver.core.atari.games import allow_import
     from deceiver.core.atari.launch import create_atari_run
     from deceiver.core.runs.store import check_new_name
     from deceiver.core.settings import parse_assignments
 
+    allow_import(game)
     flags = {"game": game, "preset": preset, "method": method, "seed": seed, "steps": steps}
     config = atari_config(
         {key: value for key, value in flags.items() if value is not None},
@@ -142,10 +146,38 @@ def evaluate(
     raw = [episode.score for episode in played]
     terminal().print(
         f"{folder.name} scores {number(scores['score'])} ({number(scores['score_clipped'])} clipped) "
-        f"over {len(played)} game{'s' * (len(played) > 1)}, from {min(raw):,.0f} to {max(raw):,.0f}."
+        f"over {len(played)} game{'s' * (len(played) > 1)}, from {min(raw):,g} to {max(raw):,g}."
     )
     if cut := sum(episode.truncated for episode in played):
         say(f"Note: {cut} of them were cut short by emulator.max_episode_steps.", "yellow")
+
+
+@app.command(
+    epilog="Examples:\n\ndeceiver export --out samples.npz\n\ndeceiver export boxing-1 --real --out real.npz"
+)
+def export(
+    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="The file to write.", show_default=False)],
+    name: RunName = None,
+    real: Annotated[bool, typer.Option("--real", help="The real rewarded clips, not the generated.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a run's samples, with their actions and rewards, as NumPy arrays."""
+    from deceiver.core.api.runs import Run
+    from deceiver.core.atari.outputs import Outputs
+    from deceiver.core.errors import InputError
+    from deceiver.core.runs.store import find_run
+
+    if out.suffix.lower() != ".npz":
+        raise InputError(f"{out} does not end in .npz, which is the format that is written.")
+    folder = find_run(
+        name, lambda run: Outputs(run, 1).path("real" if real else "labels").exists(), "run with samples"
+    )
+    samples = Run(folder).samples("real" if real else "synthetic")
+    samples.save(out)
+    if as_json:
+        print_json({"name": folder.name, "path": str(out), "samples": len(samples)})
+    else:
+        say(f"Wrote {len(samples):,} samples of {folder.name} to {out}.")
 
 
 @app.command(epilog="Examples:\n\ndeceiver settings\n\ndeceiver settings agent --preset paper")

@@ -42,8 +42,10 @@ def generator_details(run: RunFolder) -> dict[str, Any]:
     from deceiver.core.atari.outputs import Outputs
 
     held_out, report = Outputs(run).held_out(), Outputs(run).report()
+    rewarded = held_out.on_rewarded() if held_out else None
     return {
         "predictor": [point._asdict() for point in held_out.curve()] if held_out else None,
+        "rewarded_labels": rewarded._asdict() if rewarded else None,
         "quality": report.quality if report else None,
     }
 
@@ -57,6 +59,11 @@ def _print_details(details: dict[str, Any]) -> None:
             header=("threshold", "kept", "accuracy", "confirmed by the emulator"),
             title="Action predictor on held-out play",
             numeric=range(4),
+        )
+    if labels := details["rewarded_labels"]:
+        terminal().print(
+            f"On the surer {labels['kept']:,} of {labels['clips']:,} rewarded clips, "
+            f"{labels['confirmed']:.0%} are confirmed. The best constant guess gets {labels['constant']:.0%}."
         )
     if details["quality"]:
         rows = [

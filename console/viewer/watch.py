@@ -9,7 +9,7 @@ from deceiver.console.viewer.canvas import BLUE, FAINT, GOLD, MUTED, ORANGE, PAN
 from deceiver.console.viewer.playback import Playback
 from deceiver.console.viewer.scene import Key, Scene
 from deceiver.console.viewer.widgets import GAP, Bar, banner, bars, cut, panel, squares
-from deceiver.core.atari.showing import HISTORY_STEPS, STEPS_PER_SECOND, Showing
+from deceiver.core.atari.showing import HISTORY_STEPS, Showing
 
 
 class WatchScene(Scene):
@@ -18,7 +18,7 @@ class WatchScene(Scene):
     def __init__(self, showing: Showing) -> None:
         super().__init__()
         self.showing = showing
-        self.playback = Playback(STEPS_PER_SECOND, self.tick)
+        self.playback = Playback(showing.emulator.steps_per_second, self.tick)
 
     def heading(self) -> tuple[str, str]:
         config = self.showing.config

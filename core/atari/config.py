@@ -8,15 +8,15 @@ from msgspec import Meta, Struct
 
 from deceiver.agents.settings import AgentSettings
 from deceiver.assets import ASSETS
-from deceiver.core.atari.games import find_game
+from deceiver.core.atari.games import find_game, game_names
 from deceiver.core.errors import InputError
 from deceiver.core.settings import Layer, describe, read_layer, resolve
 from deceiver.generators.settings import DiffusionSettings, PredictorSettings
 
 FRAME_SHAPE = (84, 84)
-CLIP_FRAMES = 5  # a state is the first four and the next state the last four
+MOST_ACTIONS, MOST_CLIP_STEPS = 256, 16
 SIGNS = {1: "positive", -1: "negative"}
-PRESETS = ("smoke", "quick", "paper")
+PRESETS = ("smoke", "quick", "full", "paper")
 
 Method = Literal["deceiver", "none", "rotation", "translation", "cutout", "flip", "shift", "oversample"]
 METHODS: tuple[str, ...] = get_args(Method)
@@ -27,7 +27,9 @@ class EmulatorSettings(Struct, frozen=True, forbid_unknown_fields=True):
     sticky_actions: Annotated[
         float, Meta(ge=0, lt=1, description="Chance that a frame repeats the last frame's action.")
     ] = 0.0
-    noop_max: Annotated[int, Meta(ge=0, le=1000, description="Most idle frames at a game's start.")] = 30
+    noop_max: Annotated[int, Meta(ge=0, le=1000, description="Most idle frames as an Atari game starts.")] = (
+        30
+    )
     max_episode_steps: Annotated[int, Meta(ge=1, description="Steps after which a game is cut short.")] = (
         27_000
     )
@@ -38,6 +40,15 @@ class CollectSettings(Struct, frozen=True, forbid_unknown_fields=True):
         Literal["learner", "random"],
         Meta(description="The agent's own first steps, or random play apart from it."),
     ] = "learner"
+    clip_steps: Annotated[
+        int,
+        Meta(
+            ge=1, le=MOST_CLIP_STEPS, description="Steps from a clip's action to its reward: the n of 4 + n."
+        ),
+    ] = 1
+    rounds: Annotated[
+        int, Meta(ge=1, le=100, description="Times that the generators are trained, on the newest clips.")
+    ] = 1
     clips_per_sign: Annotated[
         int, Meta(ge=8, le=100_000, description="Rewarded clips of each sign to train on.")
     ] = 2000
@@ -45,7 +56,8 @@ class CollectSettings(Struct, frozen=True, forbid_unknown_fields=True):
         float, Meta(ge=0, le=1, description="Further clips kept back to judge samples, as a share of those.")
     ] = 0.1
     budget_steps: Annotated[
-        int, Meta(ge=100, description="Most steps spent collecting. A learner spends at most half its run.")
+        int,
+        Meta(ge=100, description="Most steps before the first round. A learner spends at most half its run."),
     ] = 100_000
     patience_steps: Annotated[
         int, Meta(ge=1, description="Stop waiting for a sign that has not appeared in this many steps.")
@@ -85,7 +97,9 @@ class CheckpointSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
-    game: Annotated[str, Meta(description="The Atari game.")] = "pong"
+    game: Annotated[str, Meta(description="An Atari game, `mario`, or a Gymnasium id or `module:id`.")] = (
+        "pong"
+    )
     preset: Annotated[str, Meta(description="The preset that the other settings started from.")] = "quick"
     method: Annotated[Method, Meta(description="What is added to the agent's batches.")] = "deceiver"
     seed: Annotated[int, Meta(ge=0, le=2**32 - 1, description="Decides every random draw.")] = 0
@@ -114,6 +128,11 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
         return self.method in ("deceiver", "oversample")
 
     @property
+    def clip_shape(self) -> tuple[int, int, int]:
+        """A state is a clip's first four frames, and the next state its last four."""
+        return (4 + self.collect.clip_steps, *FRAME_SHAPE)
+
+    @property
     def replay_capacity(self) -> int:
         """No more than the run can fill. Each step adds a frame, and so does each new game."""
         return min(self.agent.replay_size, 2 * self.steps + self.emulator.games)
@@ -138,6 +157,10 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
         budget = self.collect.budget_steps
         return budget if self.collect.source == "random" else min(budget, self.steps // 2)
 
+    def round_step(self, number: int) -> int:
+        """When a round after the first starts. The rounds share evenly what the first leaves of the run."""
+        return self.collect_budget + (number - 1) * (self.steps - self.collect_budget) // self.collect.rounds
+
 
 def atari_config(*layers: Layer, files: Iterable[Path] = ()) -> AtariConfig:
     """The preset, then `files`, then `layers`. Any of them may name the game and the preset."""
@@ -151,6 +174,13 @@ def atari_config(*layers: Layer, files: Iterable[Path] = ()) -> AtariConfig:
             f"The settings file sets every key, so the preset {preset} would change nothing but its name.",
             "Leave out the preset, or keep in the file only the keys that you want to change.",
         )
-    files = (ASSETS / "presets" / f"{name}.toml" for name in (preset, f"{preset}-{game}"))
+    names = (preset, f"{preset}-{game}") if game in game_names() else (preset,)
+    files = (ASSETS / "presets" / f"{name}.toml" for name in names)
     base = [read_layer(file) for file in files if file.exists()]
-    return resolve(AtariConfig, *base, *given, {"game": game, "preset": preset})
+    config = resolve(AtariConfig, *base, *given, {"game": game, "preset": preset})
+    if config.collect.rounds > 1 and config.collect.source == "random":
+        raise InputError(
+            "Later rounds learn from the agent's own play, but collect.source is 'random'.",
+            "Set collect.source=learner or collect.rounds=1.",
+        )
+    return config

@@ -9,9 +9,9 @@ import numpy as np
 from deceiver.agents.dqn import Policy
 from deceiver.agents.replay import STACK, Frames
 from deceiver.core.atari.config import AtariConfig
-from deceiver.core.atari.emulator import Emulator, Step
 from deceiver.core.atari.models import load_policy
 from deceiver.core.atari.outputs import Outputs
+from deceiver.core.atari.simulator import Simulator, Step, open_game
 from deceiver.core.compute import set_up_compute
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.seeds import stream_seed
@@ -33,9 +33,12 @@ class Episode(NamedTuple):
 class Game:
     """One game in play, and the stack of frames that an agent sees of it."""
 
-    def __init__(self, emulator: Emulator, seed: int) -> None:
+    def __init__(self, emulator: Simulator, seed: int) -> None:
         self.emulator = emulator
-        self.stack: Frames = np.repeat(emulator.reset(seed)[None], STACK, axis=0)
+        self.begin(seed)
+
+    def begin(self, seed: int) -> None:
+        self.stack: Frames = np.repeat(self.emulator.reset(seed)[None], STACK, axis=0)
         self.rng = np.random.default_rng([seed, 1])
         self.unrewarded = 0
 
@@ -57,7 +60,7 @@ def play_episodes(
 ) -> list[Episode]:
     """`config.eval.episodes` games, each to its end. A seed always gets the same ones."""
     waiting = list(range(config.eval.episodes))
-    idle = [Emulator(config.game, config.emulator) for _ in waiting[:_GAMES_AT_ONCE]]
+    idle = [open_game(config) for _ in waiting[:_GAMES_AT_ONCE]]
     games: dict[int, Game] = {}
     episodes: dict[int, Episode] = {}
     while waiting or games:

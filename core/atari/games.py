@@ -1,36 +1,93 @@
-"""Game names, in any usual spelling."""
+"""Game names: Atari's in any usual spelling, `mario`, and Gymnasium's ids."""
 
 import difflib
+import os
 import re
+import sys
 from functools import cache
+from importlib import import_module
 from importlib.metadata import distribution
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from deceiver.core.errors import InputError
 
+MARIO = "mario"
+IMPORTS = "DECEIVER_IMPORT"  # the modules that the user allows, with commas between them
+
 # ale-py ships these ROMs, and they load for two or more players only.
 _MULTIPLAYER = frozenset({"combat", "joust", "maze_craze", "warlords"})
+_WITH_MODULE = re.compile(r"(\w+(?:\.\w+)*):([\w./-]+)")
 
 
 @cache
 def game_names() -> tuple[str, ...]:
-    """Every single-player game. The names come from ale-py's file list, which needs no import."""
+    """Every single-player Atari game. The names come from ale-py's file list, which needs no import."""
     files = (PurePath(file) for file in distribution("ale-py").files or ())
     return tuple(sorted({file.stem for file in files if file.suffix == ".bin"} - _MULTIPLAYER))
+
+
+def _gymnasium_ids() -> list[str]:
+    from gymnasium import registry
+
+    return [name for name, spec in registry.items() if "ale_py" not in str(spec.entry_point)]
 
 
 def find_game(spelling: str) -> str:
     """`ALE/SpaceInvaders-v5`, `SpaceInvadersNoFrameskip-v4` and `space-invaders` are `space_invaders`.
 
-    An id names the game only. Frame skip and sticky actions come from the settings alone.
+    An Atari id names the game only: frame skip and sticky actions come from the settings alone.
+    Any other id stays as it is, and a module that it names is not imported.
     """
-    name = re.sub(r"^ale/|(noframeskip|deterministic)?(-v\d+)?$", "", spelling.strip().lower())
+    given = spelling.strip()
+    if _WITH_MODULE.fullmatch(given) or ("gymnasium" in sys.modules and given in _gymnasium_ids()):
+        return given
+    name = re.sub(r"^ale/|(noframeskip|deterministic)?(-v\d+)?$", "", given.lower())
     letters = re.sub(r"[\W_]", "", name)
-    known = {game.replace("_", ""): game for game in game_names()}
+    known = {game.replace("_", ""): game for game in (*game_names(), MARIO)}
     if letters in known:
         return known[letters]
+    if given in _gymnasium_ids():
+        return given
+    known |= {name.lower(): name for name in _gymnasium_ids()}
     nearest = [known[match] for match in difflib.get_close_matches(letters, known, n=3, cutoff=0.5)]
     hint = f"The nearest names: {', '.join(nearest)}. " if nearest else ""
     raise InputError(
-        f"There is no single-player Atari game called {spelling!r}.", f"{hint}List them all: deceiver games"
+        f"There is no single-player game called {spelling!r}.",
+        f"{hint}List Atari's: deceiver games. Name your own as module:id.",
     )
+
+
+def short_name(game: str) -> str:
+    """Fit for the name of a run or a file."""
+    return re.sub(r"[^\w-]+", "-", game.rpartition(":")[2]).strip("-")[:100] or "game"
+
+
+def allow_import(game: str) -> None:
+    """The user has named `game` themselves, so this process and those it starts may import its module."""
+    if named := _WITH_MODULE.fullmatch(game.strip()):
+        os.environ[IMPORTS] = ",".join(sorted({*_allowed(), named[1]}))
+
+
+def _allowed() -> list[str]:
+    return re.findall(r"[\w.]+", os.environ.get(IMPORTS, ""))
+
+
+def registered_id(game: str) -> str:
+    """The id for Gymnasium, once the game's module, if it names one, is imported."""
+    if not (named := _WITH_MODULE.fullmatch(game)):
+        return game
+    module = named[1]
+    if module not in sys.modules:
+        if module not in _allowed():
+            raise InputError(
+                f"The game {game} would import the module {module}, and only a file has asked for that.",
+                f"If you trust the module, repeat the command after: export {IMPORTS}={module}",
+            )
+        sys.path.append(str(Path.cwd()))
+        try:
+            import_module(module)
+        except ImportError as error:
+            raise InputError(
+                f"The module {module} cannot be imported: {error}.", "Install it, or work in its folder."
+            ) from None
+    return named[2]

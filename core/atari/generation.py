@@ -1,34 +1,25 @@
-"""From collected play to labelled samples: the paper's Algorithm 1, a resumable stage at a time."""
+"""From clips to labelled samples: the paper's Algorithm 1, a resumable stage at a time."""
 
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from deceiver.core.atari import models
 from deceiver.core.atari.config import SIGNS, AtariConfig
-from deceiver.core.atari.held_out import Act, HeldOutPlay
-from deceiver.core.atari.outputs import REPORT, GeneratorReport, HeldOut, Outputs, RealClips
-from deceiver.core.atari.play import Play
-from deceiver.core.atari.sampling import Sampling, judge
-from deceiver.core.atari.synthetic import empty_buffer_error
+from deceiver.core.atari.outputs import Integers, Outputs, RealClips, Samples
+from deceiver.core.atari.sampling import Sampling
 from deceiver.core.compute import Compute
 from deceiver.core.runs.files import save_tree
-from deceiver.core.runs.session import Loop, Session
 from deceiver.core.seeds import stream_seed
 from deceiver.generators.diffusion_training import DiffusionTraining
-from deceiver.generators.predictor import PredictorTraining
+from deceiver.generators.predictor import Draw, Predictor, PredictorTraining
 
-STAGES = (
-    "predictor",
-    "held-out play",
-    "diffusion shared",
-    "diffusion positive",
-    "diffusion negative",
-    "generate",
-)
+# Runs a stage's loop to its end: (name, loop, prefix of its metrics, what to do after each save).
+Drive = Callable[[str, Any, str, Callable[[], None]], None]
 _PREVIEWS_PER_MODEL, _PREVIEW_CLIPS = 10, 6
 
 
@@ -50,80 +41,80 @@ class _PublishedTraining(DiffusionTraining):
 
 
 class Generation:
-    def __init__(self, session: Session, config: AtariConfig, compute: Compute) -> None:
-        self.session, self.config, self.compute = session, config, compute
-        self.outputs = Outputs(session.folder)
+    """One round. Each model starts from the weights that the round before left, if there are any."""
 
-    def _drive(self, stage: str, loop: Loop, **options: Any) -> None:
-        log_every = max(1, loop.total // 200)
-        self.session.drive(
-            stage, loop, log_every=log_every, save_seconds=self.config.checkpoint.every_seconds, **options
-        )
-
-    def _seed(self, purpose: str) -> int:
-        return stream_seed(self.config.seed, "training", purpose)
-
-    def train_predictor(self, play: Play, act: Act) -> None:
-        """Train on `play`'s replay, then measure on fresh play by the same policy, `act`."""
-        predictor = models.new_predictor(self.config, len(play.action_names)).to(self.compute.device)
-        training = PredictorTraining(
-            predictor, play.labelled_clips, seed=self._seed("predictor"), bfloat16=self.compute.bfloat16
-        )
-        self._drive("predictor", training, prefix="predictor/")
-        models.save_weights(self.outputs.path("predictor"), predictor)
-        held_out = HeldOutPlay(self.config, predictor.probabilities, act)
-        self._drive("held-out play", held_out)
-        save_tree(self.outputs.path("held-out"), held_out.result._asdict())
-
-    def check_threshold(self, held_out: HeldOut) -> None:
-        """Stop before the costly stages if the filter would keep nothing that the predictor has ever seen."""
-        threshold = self.config.synthetic.threshold
-        if threshold != "auto" and not held_out.at(threshold).kept:
-            confidence = held_out.probabilities.max(axis=1)
-            raise empty_buffer_error(self.session.folder, "step of held-out play", threshold, confidence)
-
-    def _train_diffusion(
-        self, name: str, real: RealClips, chosen: Any, updates: int, start: str | None
+    def __init__(
+        self, config: AtariConfig, compute: Compute, outputs: Outputs, actions: int, drive: Drive
     ) -> None:
-        device, folder = self.compute.device, self.session.folder
-        model = (
-            models.load_diffusion(folder, start)
-            if start
-            else models.new_diffusion(self.config, name, real.background)
+        self.config, self.compute, self.outputs, self.actions, self.drive = (
+            config,
+            compute,
+            outputs,
+            actions,
+            drive,
         )
+
+    def seed(self, purpose: str) -> int:
+        return stream_seed(self.config.seed, "round", self.outputs.number, purpose)
+
+    def _earlier(self, *names: str) -> Path | None:
+        """The first of these models that the round before has."""
+        number = self.outputs.number
+        paths = [Outputs(self.outputs.run, number - 1).path(name) for name in names if number > 1]
+        return next(filter(Path.exists, paths), None)
+
+    def _predictor(self, weights: Path | None) -> Predictor:
+        predictor = models.new_predictor(self.config, self.actions)
+        return (models.load_weights(weights, predictor) if weights else predictor).to(self.compute.device)
+
+    @property
+    def starts_predictor(self) -> bool:
+        return self._earlier("predictor") is None
+
+    def train_predictor(self, draw: Draw, alike: NDArray[np.float32] | None = None) -> Predictor:
+        predictor = self._predictor(self._earlier("predictor"))
+        if alike is not None:
+            predictor.pool(alike)
+        training = PredictorTraining(
+            predictor, draw, seed=self.seed("predictor"), bfloat16=self.compute.bfloat16
+        )
+        self.drive(
+            "predictor",
+            training,
+            "predictor/",
+            lambda: models.save_weights(self.outputs.path("predictor"), predictor),
+        )
+        return predictor
+
+    def _train_diffusion(self, name: str, real: RealClips, chosen: Integers, start: Path | None) -> None:
+        model = models.new_diffusion(self.config, name, real.background)
         training = _PublishedTraining(
-            model.to(device),
+            (models.load_weights(start, model) if start else model).to(self.compute.device),
             real.clips[chosen],
-            updates,
-            seed=self._seed(name),
+            self.config.diffusion.updates_on(len(chosen), shared=name == "shared"),
+            seed=self.seed(name),
             bfloat16=self.compute.bfloat16,
         )
         training.outputs, training.name = self.outputs, name
-        self._drive(f"diffusion {name}", training, prefix=f"diffusion/{name}/", publish=training.publish)
+        self.drive(f"diffusion {name}", training, f"diffusion/{name}/", training.publish)
 
-    def make_samples(self, real: RealClips, key: str) -> None:
-        settings, folder = self.config.diffusion, self.session.folder
-        chosen = {sign: real.training(sign) for sign in SIGNS}
-        chosen = {sign: clips for sign, clips in chosen.items() if len(clips) >= self.config.fewest_clips}
-        self.session.complete(*(f"diffusion {name}" for sign, name in SIGNS.items() if sign not in chosen))
-        if settings.shared_updates:
-            both = np.concatenate(list(chosen.values()))
-            self._train_diffusion("shared", real, both, settings.updates_on(len(both), shared=True), None)
+    def make_samples(self, real: RealClips) -> Samples:
+        chosen, outputs = real.usable(self.config.fewest_clips), self.outputs
+        start = self._earlier(*(f"diffusion {name}" for name in SIGNS.values()))
+        if self.config.diffusion.shared_updates and not start:
+            self._train_diffusion("shared", real, np.concatenate(list(chosen.values())), None)
+            start = outputs.path("diffusion shared")
+        trained = {}
         for sign, clips in chosen.items():
-            start = "shared" if settings.shared_updates else None
-            self._train_diffusion(SIGNS[sign], real, clips, settings.updates_on(len(clips)), start)
-
-        trained = {sign: models.load_diffusion(folder, SIGNS[sign], self.compute.device) for sign in chosen}
-        predictor = models.load_predictor(folder, self.compute.device)
-        sampling = Sampling(self.config, self.compute, self.outputs, trained, predictor, real)
-        self._drive("generate", sampling, publish=sampling.publish)
-        samples = self.outputs.samples()
+            model = f"diffusion {SIGNS[sign]}"
+            self._train_diffusion(SIGNS[sign], real, clips, self._earlier(model) or start)
+            fresh = models.new_diffusion(self.config, SIGNS[sign])
+            trained[sign] = models.load_weights(outputs.path(model), fresh).to(self.compute.device)
+        predictor = self._predictor(outputs.path("predictor"))
+        sampling = Sampling(
+            self.config, self.compute, outputs, trained, predictor, real, self.seed("samples")
+        )
+        self.drive("generate", sampling, "", sampling.publish)
+        samples = outputs.samples()
         assert samples is not None
-        seconds = sum(
-            stage.seconds for stage in self.session.state.stages if stage.name in ("collect", *STAGES)
-        )
-        folder.write_json(
-            REPORT, GeneratorReport(key, seconds, zlib.crc32(samples.clips.data), judge(samples, real))
-        )
-        for stage in STAGES:
-            self.session.checkpoint(stage).delete()
+        return samples

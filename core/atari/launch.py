@@ -5,7 +5,8 @@ import shutil
 from typing import NamedTuple
 
 from deceiver.core import machine
-from deceiver.core.atari.config import CLIP_FRAMES, FRAME_SHAPE, AtariConfig
+from deceiver.core.atari.config import FRAME_SHAPE, AtariConfig
+from deceiver.core.atari.games import game_names, short_name
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.state import Stage
@@ -13,7 +14,6 @@ from deceiver.core.runs.store import check_new_name, create_run, runs_root
 from deceiver.generators.settings import PAPER_CLIPS_AT_ONCE
 
 _FRAME = math.prod(FRAME_SHAPE)
-_CLIP = CLIP_FRAMES * _FRAME
 _MB = 10**6
 
 # Peak memory beyond the buffers, from runs on a CPU: the libraries, then each network for each
@@ -35,16 +35,25 @@ def needs_of(config: AtariConfig) -> Needs:
     network = config.agent.batch_size * _AGENT_SAMPLE[config.agent.network]
     if not config.collects:
         return Needs(int(_LIBRARIES + replay + network), replay + _checkpoint_overlap(config) + 100 * _MB)
-    real = 2 * min(config.collect.wanted, config.collect_budget) * _CLIP
+    clip, rounds = math.prod(config.clip_shape), config.collect.rounds
+    real = 2 * min(config.collect.wanted, config.collect_budget * rounds) * clip
     random = config.collect.source == "random"
-    collected = config.predictor.samples * _FRAME if random else min(replay, config.collect_budget * _FRAME)
+    collected = (
+        config.predictor.samples * _FRAME if random else min(replay, config.round_step(rounds) * _FRAME)
+    )
     # Each stage's own, beside the real clips. A learner's replay stays while the generators train.
     peaks, samples = [collected + 2 * real, replay + network], 0
     if config.method == "deceiver":
         predictor, diffusion = config.predictor, config.diffusion
-        samples = config.synthetic.count * _CLIP
+        samples = config.synthetic.count * clip
         clips = min(diffusion.batch_size, PAPER_CLIPS_AT_ONCE if diffusion.network == "paper" else math.inf)
-        denoiser = clips * diffusion.width * _DIFFUSION_SAMPLE_PER_CHANNEL[diffusion.network]
+        denoiser = (
+            clips
+            * config.clip_shape[0]
+            / 5
+            * diffusion.width
+            * _DIFFUSION_SAMPLE_PER_CHANNEL[diffusion.network]
+        )
         peaks += [
             collected + predictor.batch_size * _PREDICTOR_SAMPLE[predictor.network],
             (0 if random else collected) + denoiser,
@@ -52,7 +61,7 @@ def needs_of(config: AtariConfig) -> Needs:
         ]
     memory = _LIBRARIES + 2 * real + max(peaks)
     weights = 400 * _MB if config.diffusion.network == "paper" else 0
-    disk = max(replay, collected) + _checkpoint_overlap(config) + 2 * real + samples + weights
+    disk = max(replay, collected) + _checkpoint_overlap(config) + real + (real + samples + weights) * rounds
     return Needs(int(memory), int(disk + 100 * _MB))
 
 
@@ -77,6 +86,10 @@ def _check_room(what: str, needed: int, free: int) -> None:
 def check_machine(config: AtariConfig) -> None:
     """Holds for a resumed run too, whose files are on disk already."""
     _check_room("memory", needs_of(config).memory_bytes, machine.free_memory_bytes())
+    if config.game not in game_names():
+        from deceiver.core.atari.simulator import open_game
+
+        open_game(config)
     if config.device == "cuda":
         from deceiver.core.compute import set_up_compute
 
@@ -104,5 +117,5 @@ def create_atari_run(config: AtariConfig, name: str | None = None) -> RunFolder:
     results = {"env_steps": 0, "updates": 0, "score": None, "score_clipped": None, "weights_sha256": None}
     nothing = {"synthetic": {"generated": 0, "kept": 0}}
     return create_run(
-        "atari", config, seed=config.seed, stem=config.game, name=name, results=results | nothing
+        "atari", config, seed=config.seed, stem=short_name(config.game), name=name, results=results | nothing
     )

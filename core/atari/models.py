@@ -11,7 +11,7 @@ from torch import nn
 
 from deceiver.agents.dqn import Policy
 from deceiver.agents.networks import QNetwork
-from deceiver.core.atari.config import CLIP_FRAMES, FRAME_SHAPE, SIGNS, AtariConfig
+from deceiver.core.atari.config import FRAME_SHAPE, SIGNS, AtariConfig
 from deceiver.core.atari.outputs import Clips, Outputs
 from deceiver.core.compute import seeded
 from deceiver.core.errors import InputError, JobError
@@ -48,7 +48,8 @@ def load_weights(path: Path, network: Network) -> Network:
 
 def new_predictor(config: AtariConfig, actions: int) -> Predictor:
     return seeded(
-        stream_seed(config.seed, "predictor"), lambda: Predictor(config.predictor, CLIP_FRAMES, actions)
+        stream_seed(config.seed, "predictor"),
+        lambda: Predictor(config.predictor, config.clip_shape[0], actions),
     )
 
 
@@ -57,7 +58,8 @@ def new_diffusion(config: AtariConfig, name: str, background: Clips | None = Non
 
     centre = np.zeros(FRAME_SHAPE, np.uint8) if background is None else background
     return seeded(
-        stream_seed(config.seed, "diffusion", name), lambda: Diffusion(config.diffusion, CLIP_FRAMES, centre)
+        stream_seed(config.seed, "diffusion", name),
+        lambda: Diffusion(config.diffusion, config.clip_shape[0], centre),
     )
 
 
@@ -76,15 +78,21 @@ def load_policy(run: RunFolder, device: torch.device = CPU) -> Policy:
     return Policy(load_weights(path, QNetwork(config.agent, actions)), actions, device)
 
 
+def latest(run: RunFolder, name: str) -> Path:
+    """A model's file from the last round that has saved it."""
+    paths = [Outputs(run, number).path(name) for number in range(Outputs(run).number, 0, -1)]
+    return next(filter(Path.exists, paths), paths[0])
+
+
 def load_predictor(run: RunFolder, device: torch.device = CPU) -> Predictor:
-    path = Outputs(run).path("predictor")
+    path = latest(run, "predictor")
     config, actions = _saved(run, path, "action predictor")
     return load_weights(path, new_predictor(config, actions)).to(device)
 
 
 def load_diffusion(run: RunFolder, name: str, device: torch.device = CPU) -> "Diffusion":
     """The averaged weights of the `shared`, `positive` or `negative` model, as of its latest checkpoint."""
-    path = Outputs(run).path(f"diffusion {name}")
+    path = latest(run, f"diffusion {name}")
     config, _ = _saved(run, path, f"{name} diffusion model")
     return load_weights(path, new_diffusion(config, name)).to(device)
 

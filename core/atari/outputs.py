@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -24,7 +25,8 @@ class RealClips(NamedTuple):
 
     clips: Clips
     signs: Integers  # of the reward: 1 or -1
-    actions: Integers
+    actions: Integers  # taken between frames 3 and 4
+    rewards: NDArray[np.float32]  # (clip, step), as the learner gets them
     terminal: Flags
     held_out: Flags  # never shown to a generator
     background: NDArray[np.uint8]
@@ -32,6 +34,10 @@ class RealClips(NamedTuple):
 
     def training(self, sign: int) -> Integers:
         return np.flatnonzero((self.signs == sign) & ~self.held_out)
+
+    def usable(self, fewest: int) -> dict[int, Integers]:
+        """The training clips of each sign that has at least `fewest`."""
+        return {sign: clips for sign in SIGNS if len(clips := self.training(sign)) >= fewest}
 
 
 class Tradeoff(NamedTuple):
@@ -43,12 +49,32 @@ class Tradeoff(NamedTuple):
     confirmed: float | None
 
 
+class RewardedLabels(NamedTuple):
+    """The labels of the surer half of the held-out clips that end in a reward."""
+
+    clips: int  # of which `kept` is half or more
+    kept: int
+    confirmed: float
+    constant: float  # confirmed, had they all got the one action that does best on them
+
+
 class HeldOut(NamedTuple):
     """The predictor on play that it never saw, a row a step."""
 
     probabilities: NDArray[np.float32]  # (step, action)
     actions: Integers  # the true ones
-    confirmed: Flags  # the emulator gave the same frame and reward for the label as for the true action
+    confirmed: Flags  # the game gave the same frames and rewards for the label as for the true action
+    rewarded: Flags  # the clip ends in a reward
+    equivalent: Flags  # (step, action): would have been confirmed. Filled for rewarded clips only.
+    played: Integers  # the steps spent on each row, so that their sum is counted
+
+    def on_rewarded(self) -> RewardedLabels | None:
+        if not self.rewarded.any():
+            return None
+        confidence = self.probabilities.max(axis=1)
+        kept = self.rewarded & (confidence >= np.quantile(confidence[self.rewarded], 0.5, method="lower"))
+        confirmed, constant = self.confirmed[kept].mean(), self.equivalent[kept].mean(axis=0).max()
+        return RewardedLabels(int(self.rewarded.sum()), int(kept.sum()), float(confirmed), float(constant))
 
     def at(self, threshold: float) -> Tradeoff:
         kept = self.probabilities.max(axis=1) >= threshold
@@ -96,6 +122,13 @@ class Samples(NamedTuple):
     def kept(self, threshold: float) -> Flags:
         return self.confidence >= threshold
 
+    def labelled(
+        self, real: RealClips, rows: Flags | slice = slice(None)
+    ) -> tuple[Clips, Integers, NDArray[np.float32], Flags]:
+        """Clips and actions, with the rewards and the ending of each one's nearest real clip."""
+        like = self.nearest[rows]
+        return self.clips[rows], self.actions[rows], real.rewards[like], real.terminal[like]
+
 
 class Figures(Struct, frozen=True):
     density: float
@@ -119,18 +152,21 @@ class GeneratorReport(Struct, frozen=True):
     quality: dict[str, GeneratorQuality]  # by sign's name
 
 
-REPORT = "generators/report.json"
-
-
 @dataclass(frozen=True)
 class Outputs:
-    """Each reader returns None until its stage has written something."""
+    """Of one round, or of the latest that has begun. A reader gives None until its stage has written."""
 
     run: RunFolder
+    round: int | None = None
+
+    @property
+    def number(self) -> int:
+        return self.round or next(n for n in count(1) if not Outputs(self.run, n + 1).directory.exists())
 
     @property
     def directory(self) -> Path:
-        return self.run.path / "generators"
+        number = self.number
+        return self.run.path / ("generators" if number == 1 else f"generators-{number}")
 
     @property
     def agent_path(self) -> Path:
@@ -142,7 +178,7 @@ class Outputs:
 
     @property
     def report_path(self) -> Path:
-        return self.run.path / REPORT
+        return self.directory / "report.json"
 
     def path(self, name: str) -> Path:
         return self.directory / f"{name.replace(' ', '-')}.safetensors"
@@ -183,4 +219,12 @@ class Outputs:
         return {name: tree["clips"] for name, tree in trees.items() if tree}
 
     def report(self) -> GeneratorReport | None:
-        return self.run.read_json(REPORT, GeneratorReport) if self.report_path.exists() else None
+        path = self.report_path
+        return (
+            self.run.read_json(str(path.relative_to(self.run.path)), GeneratorReport)
+            if path.exists()
+            else None
+        )
+
+    def write_report(self, report: GeneratorReport) -> None:
+        self.run.write_json(str(self.report_path.relative_to(self.run.path)), report)

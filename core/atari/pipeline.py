@@ -6,17 +6,15 @@ from typing import Any
 import numpy as np
 
 from deceiver.core.atari import models
-from deceiver.core.atari.config import SIGNS, AtariConfig
+from deceiver.core.atari.config import AtariConfig
 from deceiver.core.atari.evaluation import mean_scores, play_episodes
 from deceiver.core.atari.held_out import Act
-from deceiver.core.atari.outputs import Outputs, RealClips
+from deceiver.core.atari.outputs import Outputs
 from deceiver.core.atari.play import Play, RandomCollection
-from deceiver.core.atari.reuse import adopt_generators, generator_key
-from deceiver.core.atari.synthetic import generated_buffer, real_buffer
+from deceiver.core.atari.rounds import Round
 from deceiver.core.atari.timing import timed_stages
 from deceiver.core.atari.training import AgentTraining
 from deceiver.core.compute import Compute, flushing_denormals, set_up_compute
-from deceiver.core.runs.files import save_tree
 from deceiver.core.runs.session import Session
 
 
@@ -41,9 +39,10 @@ class _Pipeline:
         session.report(action_names=training.play.action_names, compute=str(self.compute))
         session.stage("evaluate").total = config.evaluations * config.eval.episodes
         session.restore("agent", training)
-        self.train(until=lambda: not training.play.collecting)
-        if config.collects:
-            self.fill_buffer()
+        if training.play.restarted:
+            session.note("The game does not repeat itself from a seed, so a resume began new episodes.")
+        for number in range(max(1, training.round), config.collect.rounds + 1) if config.collects else ():
+            self.play_round(number)
         self.train()
         self.publish()
         if training.evaluated_at != training.total:  # evaluation is off, so any score is of earlier weights
@@ -114,81 +113,42 @@ class _Pipeline:
             )
         training.evaluated_at = training.done
 
-    def collect(self) -> tuple[RealClips, Play, Act]:
-        """The rewarded clips, the play that they come from, and the policy that made it."""
-        play, act = self.training.play, self.training.act
-        if self.config.collect.source == "random":
-            collection = RandomCollection(self.config)
+    def source(self) -> tuple[Play, Act]:
+        """The play that a round learns from, and the policy that made it."""
+        if self.config.collect.source == "learner":
+            return self.training.play, self.training.act
+        collection = RandomCollection(self.config)
 
-            def count() -> bool:
-                self.steps_apart = collection.done
-                self.count()
-                return False
+        def count() -> bool:
+            self.steps_apart = collection.done
+            self.count()
+            return False
 
-            self.session.drive("collect", collection, until=count, **self.play_options(collection.total))
-            self.session.complete("collect")
-            play, act = collection.play, collection.act
-        real = play.real_clips()
-        self.outputs.directory.mkdir(exist_ok=True)
-        save_tree(self.outputs.path("real"), real._asdict())
-        self.account_for(real)
-        return real, play, act
+        self.session.drive("collect", collection, until=count, **self.play_options(collection.total))
+        self.session.complete("collect")
+        return collection.play, collection.act
 
-    def fill_buffer(self) -> None:
-        session, config = self.session, self.config
-        real = self.generate() if config.method == "deceiver" else self.outputs.real() or self.collect()[0]
-        session.checkpoint("collect").delete()
-        session.complete(*(s.name for s in session.state.stages if s.name not in ("agent", "evaluate")))
-        self.account_for(real)
-        if not self.usable(real):
-            session.note("The synthetic buffer is empty, so this run trains as the method `none` does.")
-        elif config.method == "oversample":
-            self.training.synthetic = real_buffer(real, config)
-            session.report(synthetic={"generated": 0, "kept": len(self.training.synthetic.kept)})
-        else:
-            buffer, threshold = generated_buffer(self.outputs, real, config)
-            self.training.synthetic = buffer
-            counts = {"generated": len(buffer.clips), "kept": len(buffer.kept), "threshold": threshold}
-            session.report(synthetic=counts)
-            for sign in set(buffer.returns.tolist()) - set(buffer.returns[buffer.kept].tolist()):
-                session.note(f"The threshold {threshold:g} keeps no {SIGNS[int(sign)]} sample.")
+    def play_round(self, number: int) -> None:
+        session, config, training = self.session, self.config, self.training
+        self.count_steps_apart(number - 1)
+        if training.round < number:
+            due = config.round_step(number) if number > 1 else 0
+            self.train(until=lambda: training.play.enough and training.done >= due)
+        training.synthetic = None  # frees the last round's
+        training.synthetic = Round(session, config, self.compute, number, self.source).buffer()
+        training.round = number
+        self.count_steps_apart(number)
+        if training.synthetic:
+            session.complete("collect", "diffusion shared")
+        if number == config.collect.rounds:
+            training.play.collecting = False
+            session.complete(*(s.name for s in session.state.stages if s.name not in ("agent", "evaluate")))
 
-    def generate(self) -> RealClips:
-        """Make the samples, unless this run or another has them already. Returns the clips behind them."""
-        from deceiver.core.atari.generation import Generation  # diffusers takes seconds to import
-
-        session, outputs = self.session, self.outputs
-        key = generator_key(session.folder, self.config, str(self.compute))
-        if other := adopt_generators(session.folder, key):
-            session.say(f"using the generators of {other.name}, which has the same settings for them")
-            session.report(generators_from=other.name)
-        generation = Generation(session, self.config, self.compute)
-        real = outputs.real()
-        if real is None or (self.usable(real) and not outputs.held_out()):
-            real, play, act = self.collect()
-            if self.usable(real):
-                generation.train_predictor(play, act)
-            del play, act  # frees the replay of random play
-        if (held_out := outputs.held_out()) and not outputs.report():
-            session.checkpoint("collect").delete()
-            self.account_for(real)
-            generation.check_threshold(held_out)
-            generation.make_samples(real, key)
-        return real
-
-    def usable(self, real: RealClips) -> bool:
-        return any(len(real.training(sign)) >= self.config.fewest_clips for sign in SIGNS)
-
-    def account_for(self, real: RealClips) -> None:
-        """Count the steps played apart from the agent, and say where collection fell short."""
-        collect, fewest, held_out = self.config.collect, self.config.fewest_clips, self.outputs.held_out()
-        self.steps_apart = real.steps if collect.source == "random" else 0
-        self.steps_apart += len(held_out.actions) if held_out else 0
+    def count_steps_apart(self, rounds: int) -> None:
+        outputs = [Outputs(self.session.folder, number + 1) for number in range(rounds)]
+        self.steps_apart = sum(
+            int(held_out.played.sum()) for each in outputs if (held_out := each.held_out())
+        )
+        if outputs and self.config.collect.source == "random" and (real := outputs[0].real()):
+            self.steps_apart += real.steps
         self.count()
-        for sign, name in SIGNS.items():
-            count = len(real.training(sign))
-            found = f"Distinct {name} clips to train on after {real.steps:,} steps: {count:,}"
-            if count < fewest:
-                self.session.note(f"No {name} samples. {found}, and it takes {fewest}.")
-            elif count < collect.clips_per_sign:
-                self.session.note(f"{found} of the {collect.clips_per_sign:,} wanted.")

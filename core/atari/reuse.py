@@ -32,21 +32,21 @@ def generator_key(run: RunFolder, config: AtariConfig, compute: str) -> str:
 
 
 def adopt_generators(run: RunFolder, key: str) -> RunFolder | None:
-    """Take the generators of another run with this key, if this one has none, and return that run.
+    """Take the first round of another run with this key, if this one has none, and return that run.
 
     Files are hard links where the disk allows, so either run can be moved or deleted.
     """
-    mine = Outputs(run).directory
+    mine = Outputs(run, 1).directory
     draft = mine.with_name(f".{mine.name}.partial")
     for other in [] if mine.exists() else list_runs():
         # A damaged run, or one that is deleted meanwhile, is passed over.
         with suppress(DeceiverError, FileNotFoundError, shutil.Error):
-            if (report := Outputs(other).report()) and report.key == key:
-                Outputs(other).verified_samples()
-                for path in Outputs(other).directory.glob("*.safetensors"):
+            if (report := Outputs(other, 1).report()) and report.key == key:
+                Outputs(other, 1).verified_samples()
+                for path in Outputs(other, 1).directory.glob("*.safetensors"):
                     load_tree(path)
                 shutil.rmtree(draft, ignore_errors=True)
-                shutil.copytree(Outputs(other).directory, draft, copy_function=_link_or_copy)
+                shutil.copytree(Outputs(other, 1).directory, draft, copy_function=_link_or_copy)
                 draft.rename(mine)
                 return other
     return None

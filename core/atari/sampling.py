@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 
-from deceiver.core.atari.config import CLIP_FRAMES, FRAME_SHAPE, SIGNS, AtariConfig
+from deceiver.core.atari.config import SIGNS, AtariConfig
 from deceiver.core.atari.outputs import Figures, GeneratorQuality, Outputs, RealClips, Samples
 from deceiver.core.compute import Compute
 from deceiver.core.runs.files import save_tree
 from deceiver.core.seeds import stream_seed
 from deceiver.generators import quality
-from deceiver.generators.diffusion import Diffusion
 from deceiver.generators.predictor import Predictor
+
+if TYPE_CHECKING:
+    from deceiver.generators.diffusion import Diffusion
 
 _JUDGED = 2000  # samples of each sign
 
@@ -27,11 +29,12 @@ class Sampling:
         config: AtariConfig,
         compute: Compute,
         outputs: Outputs,
-        models: dict[int, Diffusion],
+        models: dict[int, "Diffusion"],
         predictor: Predictor,
         real: RealClips,
+        seed: int,
     ) -> None:
-        self.seed, self.compute, self.outputs, self.real = config.seed, compute, outputs, real
+        self.seed, self.compute, self.outputs, self.real = seed, compute, outputs, real
         self.models, self.predictor = models, predictor
         self.done, self.total = 0, config.synthetic.count
         self.batch_size = min(config.diffusion.batch_size, self.total // len(models))
@@ -45,7 +48,7 @@ class Sampling:
         }
 
     def run(self) -> Iterator[dict[str, float]]:
-        path, shape = self.outputs.clips_path, (CLIP_FRAMES, *FRAME_SHAPE)
+        path, shape = self.outputs.clips_path, self.real.clips.shape[1:]
         if not self.done:
             self.outputs.path("labels").unlink(missing_ok=True)
             path.unlink(missing_ok=True)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from deceiver.agents.mixing import ClipBuffer
 from deceiver.core.atari.config import AtariConfig
-from deceiver.core.atari.outputs import Clips, Flags, Integers, Outputs, RealClips
+from deceiver.core.atari.outputs import RealClips, Samples
 from deceiver.core.errors import JobError
 from deceiver.core.runs.folder import RunFolder
 
@@ -22,26 +22,14 @@ def empty_buffer_error(
     )
 
 
-def _buffer(
-    clips: Clips, actions: Integers, signs: Integers, terminal: Flags, kept: Flags, gamma: float
-) -> ClipBuffer:
-    discounts = np.where(terminal, 0, gamma).astype(np.float32)
-    return ClipBuffer(clips, actions, signs.astype(np.float32), discounts, np.flatnonzero(kept))
-
-
 def real_buffer(real: RealClips, config: AtariConfig) -> ClipBuffer:
     """The very clips that the generators would learn from."""
-    return _buffer(real.clips, real.actions, real.signs, real.terminal, ~real.held_out, config.agent.gamma)
+    kept = np.flatnonzero(~real.held_out)
+    return ClipBuffer.of(
+        real.clips, real.actions, real.rewards, real.terminal, kept=kept, gamma=config.agent.gamma
+    )
 
 
-def generated_buffer(outputs: Outputs, real: RealClips, config: AtariConfig) -> tuple[ClipBuffer, float]:
-    """The buffer and its threshold. A sample ends its episode if its nearest real clip does."""
-    samples = outputs.verified_samples()
-    threshold = samples.threshold(config.synthetic.threshold)
-    kept = samples.kept(threshold)
-    if not kept.any():
-        raise empty_buffer_error(outputs.run, "synthetic sample", threshold, samples.confidence)
-    terminal = real.terminal[samples.nearest]
-    return _buffer(
-        samples.clips, samples.actions, samples.signs, terminal, kept, config.agent.gamma
-    ), threshold
+def generated_buffer(samples: Samples, real: RealClips, config: AtariConfig) -> ClipBuffer:
+    kept = np.flatnonzero(samples.kept(samples.threshold(config.synthetic.threshold)))
+    return ClipBuffer.of(*samples.labelled(real), kept=kept, gamma=config.agent.gamma)

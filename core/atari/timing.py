@@ -10,7 +10,7 @@ import torch
 from msgspec.structs import replace
 
 from deceiver.core.atari import models
-from deceiver.core.atari.config import CLIP_FRAMES, FRAME_SHAPE, SIGNS, AtariConfig
+from deceiver.core.atari.config import SIGNS, AtariConfig
 from deceiver.core.atari.training import AgentTraining
 from deceiver.core.compute import Compute
 from deceiver.core.runs.state import Stage
@@ -29,6 +29,18 @@ def _seconds(work: Callable[[], object]) -> float:
         work()
         times.append(time.perf_counter() - start)
     return float(np.median(times))
+
+
+def round_units(config: AtariConfig) -> dict[str, int]:
+    """The most that each of the generators' stages does in a round. Only the first has the shared model."""
+    settings, wanted = config.diffusion, config.collect.clips_per_sign
+    return {
+        "predictor": config.predictor.updates,
+        "held-out play": config.predictor.held_out_steps,
+        "diffusion shared": settings.updates_on(2 * wanted, shared=True),
+        **{f"diffusion {name}": settings.updates_on(wanted) for name in SIGNS.values()},
+        "generate": config.synthetic.count,
+    }
 
 
 def timed_stages(config: AtariConfig, compute: Compute) -> list[Stage]:
@@ -73,7 +85,7 @@ def _generator_stages(
     settings = config.diffusion
     size = trial_size(settings.network, settings.batch_size)
     model = models.new_diffusion(replace(config, diffusion=replace(settings, batch_size=size)), "trial")
-    clips = np.zeros((size, CLIP_FRAMES, *FRAME_SHAPE), np.uint8)
+    clips = np.zeros((size, *config.clip_shape), np.uint8)
     training = DiffusionTraining(
         model.to(compute.device), clips, 10**9, seed=0, bfloat16=compute.bfloat16
     ).run()
@@ -82,15 +94,17 @@ def _generator_stages(
         denoising = _seconds(lambda: deque(islice(model.denoise(size, 10, torch.Generator()), 2))) / 2 / size
     levels = settings.sampling_steps if settings.sampler == "few-step" else NOISE_LEVELS
 
-    wanted = config.collect.clips_per_sign
-    shared = Stage("diffusion shared", settings.updates_on(2 * wanted, shared=True), "updates", update)
+    rates = {
+        "predictor": ("updates", predictor_clip * config.predictor.batch_size),
+        "held-out play": ("steps", step + predictor_clip / 3),
+        "generate": ("samples", denoising * levels + predictor_clip / 3),
+    }
     return [
-        Stage("predictor", config.predictor.updates, "updates", predictor_clip * config.predictor.batch_size),
-        Stage("held-out play", config.predictor.held_out_steps, "steps", step + predictor_clip / 3),
-        *([shared] if shared.total else []),
-        *(
-            Stage(f"diffusion {name}", settings.updates_on(wanted), "updates", update)
-            for name in SIGNS.values()
-        ),
-        Stage("generate", config.synthetic.count, "samples", denoising * levels + predictor_clip / 3),
+        Stage(
+            name,
+            units * (1 if "shared" in name else config.collect.rounds),
+            *rates.get(name, ("updates", update)),
+        )
+        for name, units in round_units(config).items()
+        if units
     ]

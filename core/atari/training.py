@@ -30,6 +30,7 @@ class AgentTraining:
         self.dqn = DQN(self.network, actions, config.agent, device=compute.device, bfloat16=compute.bfloat16)
         self.rng = np.random.default_rng(stream_seed(config.seed, "agent draws"))
         self.synthetic: ClipBuffer | None = None
+        self.round = 0  # whose samples `synthetic` holds
         self.updates = 0
         self.evaluated_at = 0
 
@@ -55,7 +56,7 @@ class AgentTraining:
 
     def update(self) -> dict[str, float]:
         settings, replay = self.settings, self.play.replay
-        if not self.updates and self.network.subtracts_background:
+        if not self.updates:
             self.network.background.copy_(torch.from_numpy(self.play.background()))
             self.dqn.copy_to_target()
         weight = self.config.synthetic.weight if self.synthetic else 0.0
@@ -65,6 +66,7 @@ class AgentTraining:
             batch = mixed(batch, self.synthetic.draw(settings.batch_size - real, self.rng))
         if self.config.method in AUGMENTATIONS:
             augment(self.config.method, batch, self.rng)
+        batch.returns[:] /= self.play.largest_reward or 1.0
         loss, errors, values = self.dqn.update(batch, learning_rate_at(self.done / self.total, settings))
         self.updates += 1
         metrics = {"losses/td": loss}
@@ -81,6 +83,7 @@ class AgentTraining:
             "play": self.play.state(),
             "dqn": self.dqn.state(),
             "rng": self.rng.bit_generator.state,
+            "round": self.round,
             "updates": self.updates,
             "evaluated_at": self.evaluated_at,
         }
@@ -89,4 +92,4 @@ class AgentTraining:
         self.play.restore(state["play"])
         self.dqn.restore(state["dqn"])
         self.rng.bit_generator.state = state["rng"]
-        self.updates, self.evaluated_at = state["updates"], state["evaluated_at"]
+        self.round, self.updates, self.evaluated_at = state["round"], state["updates"], state["evaluated_at"]

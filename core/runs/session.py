@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from statistics import fmean
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import psutil
 from msgspec.structs import replace
@@ -48,11 +48,22 @@ class Loop(Protocol):
     def restore(self, state: dict[str, Any]) -> None: ...
 
 
+class Part(NamedTuple):
+    """One of several loops that a stage runs, with the units of those before and after it."""
+
+    number: int = 1
+    before: int = 0
+    after: int = 0
+
+
+WHOLE = Part()
+
+
 class Session:
     def __init__(self, folder: RunFolder, watch: Watcher | None = None) -> None:
         self.folder = folder
         self.state = folder.state()
-        self.stop_requested = False
+        self.stop_requested = self.interrupted = False
         self._watch = watch
         self._started = time.monotonic() - self.state.seconds
         self._process = psutil.Process()
@@ -117,15 +128,16 @@ class Session:
         if self.stop_requested:
             raise Stopped
 
-    def checkpoint(self, name: str) -> Checkpoint:
+    def checkpoint(self, name: str, part: int = 1) -> Checkpoint:
+        name = name if part == 1 else f"{name} {part}"
         return self._checkpoints.setdefault(name, Checkpoint(self.folder.checkpoints, name))
 
-    def restore(self, name: str, loop: Loop) -> None:
+    def restore(self, name: str, loop: Loop, part: int = 1) -> None:
         """Bring `loop` to the last checkpoint of stage `name`, if there is one."""
-        checkpoint = self.checkpoint(name)
+        checkpoint = self.checkpoint(name, part)
         if checkpoint.path.exists():
             loop.restore(checkpoint.load(_rings(loop)))
-        elif self.stage(name).saved:
+        elif self.stage(name).saved >= part:
             raise JobError(
                 f"{checkpoint.path} is missing, and starting over would replace what the run has learnt.",
                 f"Put it back, or start a new run with --config {self.folder.config_path}",
@@ -136,6 +148,7 @@ class Session:
         name: str,
         loop: Loop,
         *,
+        part: Part = WHOLE,
         log_every: int = 1,
         prefix: str = "",
         save_every: int = 0,
@@ -150,33 +163,29 @@ class Session:
         to write files for readers.
         """
         if not loop.done:
-            self.restore(name, loop)
+            self.restore(name, loop, part.number)
         stage = self.stage(name)
-        stage.total = loop.total
-        advance = self.enter(name, loop.done)
+        stage.total = part.before + loop.total + part.after
+        advance = self.enter(name, part.before + loop.done)
         pending: dict[str, list[float]] = defaultdict(list)
         saved_at = time.monotonic()
 
         def flush() -> None:
             if pending:
-                self.log(loop.done, {prefix + key: fmean(values) for key, values in pending.items()})
+                self.log(stage.done, {prefix + key: fmean(values) for key, values in pending.items()})
                 pending.clear()
 
         def save() -> None:
-            self.checkpoint(name).save(loop.state(), _rings(loop))
-            stage.saved = True
+            self.checkpoint(name, part.number).save(loop.state(), _rings(loop))
+            stage.saved = part.number
             publish()
 
         for metrics in () if until() else loop.run():
+            check_finite(metrics, prefix, name, loop.done)
             for key, value in metrics.items():
-                if not math.isfinite(value):
-                    raise JobError(
-                        f"{prefix}{key} became {value} after {loop.done:,} {stage.unit} of stage {name!r}.",
-                        "Start a new run with a lower learning rate.",
-                    )
                 pending[key].append(value)
-            before = stage.done
-            advance(loop.done)
+            before = stage.done - part.before
+            advance(part.before + loop.done)
             if loop.done // log_every > before // log_every:
                 flush()
             if self.stop_requested or until():
@@ -220,7 +229,7 @@ class Session:
             if self.stop_requested and number == signal.SIGINT:
                 signal.signal(signal.SIGINT, signal.SIG_DFL)
                 signal.raise_signal(signal.SIGINT)
-            self.stop_requested = True
+            self.stop_requested, self.interrupted = True, True
 
         main = threading.current_thread() is threading.main_thread()
         names = ("SIGINT", "SIGTERM", "SIGHUP") if main else ()
@@ -274,6 +283,15 @@ class Session:
                 self._beat(durable=True)
         if self.folder.state().status == "finished":
             shutil.rmtree(self.folder.checkpoints, ignore_errors=True)
+
+
+def check_finite(metrics: Mapping[str, float], prefix: str, stage: str, done: int) -> None:
+    for key, value in metrics.items():
+        if not math.isfinite(value):
+            raise JobError(
+                f"{prefix}{key} became {value} at {done:,} of stage {stage!r}.",
+                "Start again with a lower learning rate.",
+            )
 
 
 def _rings(loop: Loop) -> dict[str, Ring]:

@@ -34,7 +34,7 @@ class Stage(Struct):
     unit_seconds: float = 0.0  # expected at first, measured once the stage is under way
     done: int = 0
     seconds: float = 0.0
-    saved: bool = False  # it has had a checkpoint
+    saved: int = 0  # the last of its parts that has had a checkpoint
 
     @property
     def seconds_left(self) -> float:

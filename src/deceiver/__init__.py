@@ -1,1 +1,52 @@
-"""Train reinforcement-learning agents on generated experience."""
+"""Train reinforcement-learning agents on generated experience.
+
+Each name is imported on first use, so that `import deceiver` loads no torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from deceiver.agents.dqn import Policy
+    from deceiver.agents.replay import Batch
+    from deceiver.core.api.augmenter import Augmenter
+    from deceiver.core.api.experience import Experience
+    from deceiver.core.api.runs import Metric, Run, open_run, run
+    from deceiver.core.api.sb3 import SyntheticReplayBuffer as SyntheticReplayBuffer
+    from deceiver.core.errors import DeceiverError, InputError, JobError
+
+# `SyntheticReplayBuffer` is left out, so that `import *` works without Stable-Baselines3.
+__all__ = [
+    "Augmenter",
+    "Batch",
+    "DeceiverError",
+    "Experience",
+    "InputError",
+    "JobError",
+    "Metric",
+    "Policy",
+    "Run",
+    "open_run",
+    "run",
+]
+
+_HOMES = {
+    "agents.dqn": ("Policy",),
+    "agents.replay": ("Batch",),
+    "core.api.augmenter": ("Augmenter",),
+    "core.api.experience": ("Experience",),
+    "core.api.runs": ("Metric", "Run", "open_run", "run"),
+    "core.api.sb3": ("SyntheticReplayBuffer",),
+    "core.errors": ("DeceiverError", "InputError", "JobError"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"deceiver.{module}"), name)
+        raise AttributeError(f"module 'deceiver' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

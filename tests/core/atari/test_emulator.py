@@ -5,7 +5,7 @@ from deceiver.core.atari.config import EmulatorSettings, atari_config
 from deceiver.core.atari.emulator import Emulator
 from deceiver.core.atari.evaluation import play_episodes
 from deceiver.core.atari.games import find_game, game_names
-from deceiver.core.atari.held_out import HeldOutPlay, equivalent
+from deceiver.core.atari.held_out import HeldOutPlay, Move, equivalent, likeness
 from deceiver.core.atari.play import Play, RandomCollection
 from deceiver.core.errors import InputError
 
@@ -120,8 +120,8 @@ def test_the_emulator_confirms_actions_that_look_alike_and_no_others():
     game.reset(0)
     play(game, [0] * 30)
     before, names = game.state(), game.action_names
-    truth = game.step(names.index("RIGHT"))
-    assert {name for i, name in enumerate(names) if equivalent(checker, before, i, truth)} == {
+    truth = [Move(before, None, action, game.step(action)) for action in (names.index("RIGHT"), 3, 0)]
+    assert {name for i, name in enumerate(names) if equivalent(checker, truth, i)} == {
         "RIGHT",
         "RIGHTFIRE",
     }
@@ -135,6 +135,8 @@ def test_held_out_play_tells_wrong_labels_from_equivalent_ones():
             config,
             lambda clips: np.tile(np.eye(6)[label], (len(clips), 1)),
             lambda states, rng: rng.choice([2, 3], 1),  # RIGHT and LEFT
+            seed=0,
+            largest={1: 1, -1: 1},
         )
         list(loop.run())
         return loop.result
@@ -143,3 +145,24 @@ def test_held_out_play_tells_wrong_labels_from_equivalent_ones():
     assert right_fire.at(0.5).accuracy == 0
     assert 0.4 < right.at(0.5).accuracy <= right_fire.at(0.5).confirmed < 1
     assert right.confusion()[:, 2].sum() == 120
+
+
+def test_pongs_six_actions_pool_into_three():
+    alike, steps = likeness(atari_config({"game": "pong", "predictor.held_out_steps": 800}), seed=0)
+    assert [set(np.flatnonzero(row > 0.9)) for row in alike[[0, 2, 3]]] == [{0, 1}, {2, 4}, {3, 5}]
+    assert steps == 20 * (8 + 2 * 6)
+
+
+def test_a_long_clip_starts_at_the_action_that_it_is_labelled_with():
+    config = atari_config({"game": "boxing", "emulator.games": 1, "collect.clip_steps": 3})
+    session, rng = Play(config, 1000, "training", collecting=True), np.random.default_rng(0)
+    actions = rng.integers(18, size=600)
+    for action in actions:
+        session.step(action[None])
+    real, replay = session.real_clips(), session.replay
+    ends = np.concatenate([np.flatnonzero(replay.rewards == sign) for sign in (1, -1)])
+    assert len(ends) > 5
+    # Frame i is the result of action i − 1.
+    assert np.array_equal(real.clips, replay.frames[ends[:, None] + np.arange(-6, 1)])
+    assert np.array_equal(real.actions, actions[ends - 3])
+    assert np.array_equal(real.rewards, replay.rewards[ends[:, None] + np.arange(-2, 1)])

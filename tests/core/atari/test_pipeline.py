@@ -7,6 +7,7 @@ from deceiver.core.atari.launch import create_atari_run, needs_of
 from deceiver.core.atari.models import emerging_clips
 from deceiver.core.atari.outputs import HeldOut, Outputs, Samples
 from deceiver.core.atari.reuse import adopt_generators
+from deceiver.core.atari.rounds import Round
 from deceiver.core.atari.synthetic import generated_buffer
 from deceiver.core.errors import InputError, JobError
 from deceiver.core.jobs import execute
@@ -42,7 +43,7 @@ def sha(run):
 def test_a_smoke_run_goes_through_every_stage(smoke_run):
     summary, outputs = smoke_run.summary(), Outputs(smoke_run)
     samples, real = outputs.samples(), outputs.real()
-    assert summary["env_steps"] == 3000 + len(outputs.held_out().actions) == 3100
+    assert summary["env_steps"] == 3000 + 100 + 2 * (8 + 2 * 18)  # with held-out play and two probes
     assert summary["updates"] == (3000 - 500) // 16
     assert 32 <= summary["synthetic"]["kept"] < summary["synthetic"]["generated"] == 64
     assert samples.clips.shape == (64, 5, 84, 84)
@@ -100,9 +101,13 @@ PAPER_NETWORKS = {
 }
 
 
-@pytest.mark.parametrize(
-    "changes", [{"emulator.sticky_actions": 0.25}, PAPER_NETWORKS], ids=["compact", "paper"]
-)
+ROUNDS = {
+    **{"collect.source": "learner", "collect.rounds": 2, "collect.clip_steps": 3, "steps": 2000},
+    **{"agent.update_every_steps": 100, "collect.clips_per_sign": 12, "emulator.sticky_actions": 0.25},
+}
+
+
+@pytest.mark.parametrize("changes", [ROUNDS, PAPER_NETWORKS], ids=["rounds", "paper"])
 def test_a_run_stopped_in_every_stage_ends_as_an_unbroken_one(changes, monkeypatch, tmp_path):
     unbroken = finished(GENERATING, changes)
     monkeypatch.setenv("DECEIVER_RUNS", str(tmp_path / "apart"))
@@ -113,9 +118,10 @@ def test_a_run_stopped_in_every_stage_ends_as_an_unbroken_one(changes, monkeypat
 
         def stopping(done):
             advance(done)
-            if name not in stopped and done >= session.stage(name).total * (0.8 if name == "agent" else 0.5):
-                stopped.append(name)
-                session.stop_requested = True
+            for share in (0.3, 0.8):
+                if (name, share) not in stopped and done >= session.stage(name).total * share:
+                    stopped.append((name, share))
+                    session.stop_requested = True
 
         return stopping
 
@@ -123,9 +129,19 @@ def test_a_run_stopped_in_every_stage_ends_as_an_unbroken_one(changes, monkeypat
     run = create_atari_run(atari_config(GENERATING, changes))
     while run.state().status != "finished":
         execute(run)
-    assert stopped == [stage.name for stage in run.state().stages if stage.total]
+    assert {name for name, _ in stopped} == {stage.name for stage in run.state().stages if stage.total}
     assert Outputs(run).report().samples_crc32 == Outputs(unbroken).report().samples_crc32
     assert run.state().results == unbroken.state().results
+    if changes is ROUNDS:
+        first, second = (Outputs(run, number).real() for number in (1, 2))
+        assert (first.steps <= 1000, second.steps, Outputs(run).samples().clips.shape[1]) == (True, 1500, 7)
+        trained, kept_back = (
+            {clip.tobytes() for real in (first, second) for clip in real.clips[real.held_out == held_out]}
+            for held_out in (False, True)
+        )
+        assert kept_back and not trained & kept_back
+        assert len(trained) > (~first.held_out).sum()
+        assert list(read_metrics(run.metrics_path)["predictor/loss"].steps) == list(range(1, 9))
 
 
 def test_a_threshold_that_keeps_nothing_fails_early_and_can_be_lowered():
@@ -148,7 +164,7 @@ def test_a_new_threshold_or_weight_retrains_no_generator(monkeypatch, tmp_path):
     first, second = finished(GENERATING), finished(GENERATING, changed)
     assert second.summary()["generators_from"] == first.name
     assert "predictor/loss" not in read_metrics(second.metrics_path)
-    assert second.summary()["env_steps"] == first.summary()["env_steps"] == 160 + 1200 + 60
+    assert second.summary()["env_steps"] == first.summary()["env_steps"] == 160 + 1200 + 60 + (8 + 2 * 18)
     assert sha(second) != sha(first)
     assert "generators_from" not in finished(GENERATING, {"diffusion.updates": 2}).summary()
     monkeypatch.setenv("DECEIVER_RUNS", str(tmp_path / "apart"))
@@ -180,22 +196,22 @@ def test_a_finished_run_never_reports_the_score_of_earlier_weights(monkeypatch):
     assert (run.summary()["status"], run.summary()["score"]) == ("finished", None)
 
 
-def test_a_sample_ends_its_episode_where_its_nearest_real_clip_does(smoke_run):
+def test_a_sample_has_the_return_and_the_ending_of_its_nearest_real_clip(smoke_run):
     outputs = Outputs(smoke_run)
     real = outputs.real()
-    buffer, _ = generated_buffer(
-        outputs, real._replace(terminal=real.signs == -1), atari_config({"agent.gamma": 0.5})
-    )
-    assert set(zip(buffer.returns, buffer.discounts, strict=True)) == {(1, 0.5), (-1, 0)}
+    longer = real._replace(terminal=real.signs == -1, rewards=real.signs[:, None] * [1, 0, 1])
+    buffer = generated_buffer(outputs.samples(), longer, atari_config({"agent.gamma": 0.5}))
+    assert set(zip(buffer.returns, buffer.discounts, strict=True)) == {(1.25, 0.125), (-1.25, 0)}
 
 
 def test_an_empty_or_altered_buffer_is_an_error(smoke_copy):
     outputs = Outputs(smoke_copy)
+    strict = Round(Session(smoke_copy), atari_config({"synthetic.threshold": 1}), "cpu", 1, None)
     with pytest.raises(JobError, match="No synthetic sample reached confidence 1 "):
-        generated_buffer(outputs, outputs.real(), atari_config({"synthetic.threshold": 1}))
+        strict.buffer()
     np.load(outputs.clips_path, mmap_mode="r+")[3] += 1
     with pytest.raises(JobError, match="damaged"):
-        generated_buffer(outputs, outputs.real(), atari_config())
+        strict.buffer()
 
 
 def test_the_auto_threshold_keeps_half_of_the_less_sure_sign():
@@ -206,7 +222,11 @@ def test_the_auto_threshold_keeps_half_of_the_less_sure_sign():
 
 def test_the_tradeoff_counts_only_what_is_kept():
     probabilities = np.float32([[0.9, 0.1], [0.2, 0.8], [0.6, 0.4], [0.5, 0.5]])
-    held_out = HeldOut(probabilities, np.array([0, 0, 0, 1]), np.array([True, True, True, False]))
+    confirmed, rewarded = np.array([True, True, True, False]), np.array([False, True, True, True])
+    equivalent = np.array([[1, 0], [1, 1], [1, 0], [0, 1]], bool)
+    held_out = HeldOut(probabilities, np.array([0, 0, 0, 1]), confirmed, rewarded, equivalent, None)
+    assert held_out.on_rewarded() == (3, 2, 1.0, 1.0)
+    assert held_out._replace(confirmed=~rewarded, equivalent=~equivalent).on_rewarded() == (3, 2, 0.0, 0.5)
     assert held_out.at(0.7) == (0.7, 0.5, 0.5, 1.0)
     assert held_out.at(0.95) == (0.95, 0.0, None, None)
 

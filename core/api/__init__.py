@@ -1,0 +1,1 @@
+"""What `import deceiver` offers. docs/api.md is its manual."""

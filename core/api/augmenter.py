@@ -1,0 +1,122 @@
+"""Deceiver's generators on their own: fit them on any transitions, then draw labelled synthetic batches."""
+
+import logging
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from deceiver.agents.replay import Batch, Frames
+from deceiver.core.api.experience import Experience, File
+from deceiver.core.atari.config import FRAME_SHAPE, SIGNS, AtariConfig, atari_config
+from deceiver.core.atari.generation import Generation
+from deceiver.core.atari.harvest import Harvest, median_frame, real_clips
+from deceiver.core.atari.outputs import GeneratorQuality, Outputs, RealClips, Samples
+from deceiver.core.atari.sampling import judge
+from deceiver.core.atari.simulator import resized
+from deceiver.core.compute import flushing_denormals, set_up_compute
+from deceiver.core.errors import InputError, JobError
+from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.session import Loop, check_finite
+from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
+
+_SETTINGS = (
+    *("predictor.*", "diffusion.*", "synthetic.count", "synthetic.threshold"),
+    *("collect.clips_per_sign", "collect.held_out_share", "device", "precision", "threads"),
+)
+_log = logging.getLogger("deceiver")
+
+
+def _resized(clips: Frames, shape: tuple[int, ...]) -> Frames:
+    if clips.shape[-2:] == shape:
+        return clips
+    frames = [resized(frame, shape) for frame in clips.reshape(-1, *clips.shape[-2:])]
+    return np.reshape(frames, (*clips.shape[:-2], *shape))
+
+
+def _drive(stage: str, loop: Loop, prefix: str, publish: Callable[[], None]) -> None:
+    _log.info("%s: %d to do", stage, loop.total)
+    for metrics in loop.run():
+        check_finite(metrics, prefix, stage, loop.done)
+    publish()
+
+
+def _rewarded(experience: Experience, config: AtariConfig) -> RealClips | None:
+    """None if there are too few."""
+    if not len(experience):
+        return None
+    harvests = {sign: Harvest(config.collect.wanted, config.collect.clip_steps) for sign in SIGNS}
+    last = experience.rewards[:, -1]
+    for sign, harvest in harvests.items():
+        harvest.notable((sign * last).max(initial=0))
+        for row in np.flatnonzero(sign * last > 0):
+            if harvest.notable(last[row]):
+                clip = np.ascontiguousarray(_resized(experience.clips[row], FRAME_SHAPE))
+                harvest.add(clip, experience.actions[row], experience.rewards[row], experience.terminal[row])
+    background = median_frame(experience.clips[:: max(1, len(experience) // 512), 0])
+    real = real_clips(harvests, config.collect, resized(background), len(experience))
+    return real if real.usable(config.fewest_clips) else None
+
+
+class Augmenter:
+    """`preset` and `settings` are those of a run. After `fit`, `samples` and `quality` hold its work."""
+
+    def __init__(self, *, preset: str = "quick", seed: int = 0, settings: Layer | None = None) -> None:
+        self._config = atari_config({"preset": preset, "seed": seed}, given := flatten(settings or {}))
+        refuse_changes(given, _SETTINGS, "in an augmenter")
+        self._rng = np.random.default_rng(seed)
+        self.samples: Experience | None = None
+        self.quality: dict[str, GeneratorQuality] = {}
+
+    def _config_for(self, experience: Experience) -> AtariConfig:
+        return resolve(
+            AtariConfig, flatten(self._config), {"collect.clip_steps": experience.rewards.shape[1]}
+        )
+
+    def can_fit(self, experience: Experience) -> bool:
+        """Whether it holds enough rewarded clips."""
+        return _rewarded(experience, self._config_for(experience)) is not None
+
+    def fit(self, experience: Experience | File) -> "Augmenter":
+        """Rewarded clips teach the diffusion models, and all clips the predictor. Each fit starts afresh."""
+        given = experience if isinstance(experience, Experience) else Experience.load(experience)
+        config = self._config_for(given)
+        if not (real := _rewarded(given, config)):
+            raise InputError(
+                f"The {len(given):,} samples hold too few distinct clips that end in a reward.",
+                f"It takes {config.fewest_clips} of one sign, beside those held out.",
+            )
+
+        def draw(count: int, rng: np.random.Generator) -> tuple[Frames, NDArray[np.int64]]:
+            rows = rng.integers(len(given), size=count)
+            return _resized(given.clips[rows], FRAME_SHAPE), given.actions[rows]
+
+        compute = set_up_compute(config.device, config.precision, config.threads or torch.get_num_threads())
+        with tempfile.TemporaryDirectory() as folder, flushing_denormals():
+            outputs = Outputs(RunFolder(Path(folder)), 1)
+            outputs.directory.mkdir()
+            generation = Generation(config, compute, outputs, int(given.actions.max()) + 1, _drive)
+            generation.train_predictor(draw)
+            self._keep(generation.make_samples(real), real, given.clips.shape[2:])
+        return self
+
+    def _keep(self, samples: Samples, real: RealClips, shape: tuple[int, ...]) -> None:
+        threshold = samples.threshold(self._config.synthetic.threshold)
+        if not (kept := samples.kept(threshold)).any():
+            raise JobError(
+                f"No synthetic sample reached confidence {threshold:g} "
+                f"(the highest was {samples.confidence.max():.3f}).",
+                "Lower synthetic.threshold, or leave it at auto.",
+            )
+        clips, actions, rewards, terminal = samples.labelled(real, kept)
+        self.samples = Experience(_resized(clips, shape), actions, rewards, terminal)
+        self.quality = judge(samples, real)
+
+    def draw(self, count: int, *, gamma: float = 0.99) -> Batch:
+        """Synthetic samples at the size of the frames that it was fitted on."""
+        if self.samples is None:
+            raise InputError("The augmenter has no samples yet.", "Call fit first.")
+        return self.samples.draw(count, self._rng, gamma=gamma)

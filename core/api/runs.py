@@ -1,0 +1,129 @@
+"""Start runs from Python, and read what any run has made."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deceiver.core.api.experience import Experience, File
+from deceiver.core.atari.config import AtariConfig, atari_config
+from deceiver.core.atari.games import allow_import
+from deceiver.core.atari.launch import create_atari_run
+from deceiver.core.atari.outputs import Outputs
+from deceiver.core.errors import InputError
+from deceiver.core.jobs import execute
+from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.metrics import read_metrics
+from deceiver.core.runs.state import Status
+from deceiver.core.runs.store import find_run
+from deceiver.core.settings import Layer, flatten
+
+if TYPE_CHECKING:
+    from deceiver.agents.dqn import Policy
+
+
+class Metric(NamedTuple):
+    steps: NDArray[np.float64]
+    seconds: NDArray[np.float64]
+    values: NDArray[np.float64]
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """Each call reads the run's folder afresh, so it works while the run goes on in another process."""
+
+    folder: RunFolder
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def path(self) -> Path:
+        return self.folder.path
+
+    @property
+    def status(self) -> Status:
+        return self.folder.state().status
+
+    @property
+    def score(self) -> float | None:
+        """The mean of the last evaluation."""
+        return self.folder.state().results.get("score")
+
+    def summary(self) -> dict[str, Any]:
+        """What `deceiver runs --json` lists."""
+        return self.folder.summary()
+
+    def metrics(self) -> dict[str, Metric]:
+        return {
+            name: Metric(*map(np.array, (series.steps, series.seconds, series.values)))
+            for name, series in read_metrics(self.folder.metrics_path).items()
+        }
+
+    def agent(self) -> "Policy":
+        """As of the latest checkpoint, on the CPU."""
+        from deceiver.core.atari.models import load_policy
+
+        return load_policy(self.folder)
+
+    def evaluate(self, *, episodes: int | None = None, seed: int | None = None) -> list[float]:
+        """The raw scores of whole games. By default they are those of the run's own evaluations."""
+        from deceiver.core.atari.evaluation import evaluate_run
+
+        changes = _given({"eval.episodes": episodes, "seed": seed})
+        return [episode.score for episode in evaluate_run(self.folder, changes)]
+
+    def samples(self, source: Literal["synthetic", "real"] = "synthetic") -> Experience:
+        """Of the last round: the generated clips that the threshold keeps, or the real rewarded ones."""
+        if source not in ("synthetic", "real"):
+            raise InputError(f"There are no {source!r} samples.", "There are synthetic and real ones.")
+        for number in range(Outputs(self.folder).number, 0, -1):
+            outputs = Outputs(self.folder, number)
+            if (source == "real" or outputs.report()) and (real := outputs.real()):
+                if source == "real":
+                    return Experience(real.clips, real.actions, real.rewards, real.terminal)
+                samples = outputs.verified_samples()
+                kept = samples.kept(samples.threshold(self.folder.config(AtariConfig).synthetic.threshold))
+                return Experience(*samples.labelled(real, kept))
+        raise InputError(
+            f"{self.name} has no {source} samples.", f"See where it stands: deceiver show {self.name}"
+        )
+
+    def resume(self, settings: Layer | None = None) -> "Run":
+        """Carry on in this process. Ctrl-C saves the run and is then raised."""
+        if execute(self.folder, flatten(settings or {})):
+            raise KeyboardInterrupt
+        return self
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def run(
+    game: str,
+    *,
+    preset: str | None = None,
+    method: str | None = None,
+    seed: int | None = None,
+    steps: int | None = None,
+    config: File | None = None,
+    settings: Layer | None = None,
+    name: str | None = None,
+) -> Run:
+    """`deceiver run`, in this process. `settings` takes dotted keys or nested dicts."""
+    allow_import(game)
+    flags = _given({"game": game, "preset": preset, "method": method, "seed": seed, "steps": steps})
+    resolved = atari_config(flags, flatten(settings or {}), files=[Path(config)] if config else [])
+    return Run(create_atari_run(resolved, name)).resume()
+
+
+def open_run(name: File | None = None) -> Run:
+    """A run of any kind, by its name or its path. With neither, the newest."""
+    return Run(find_run(None if name is None else str(name)))

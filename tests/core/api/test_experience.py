@@ -1,0 +1,104 @@
+import os
+import signal
+
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+import deceiver
+from deceiver import Augmenter, Experience, InputError
+from deceiver.core.atari.training import AgentTraining
+
+CLIPS = np.arange(2 * 6, dtype=np.uint8).reshape(2, 6, 1, 1)
+WHOLE = {"clips": CLIPS, "actions": [3, 1], "rewards": [[1, 2], [0, -4]], "terminal": [False, True]}
+STEPS = {
+    "states": CLIPS[:, :4],
+    "next_states": CLIPS[:, 1:5],
+    "actions": [[3], [1]],
+    "rewards": [1, 0],
+    "terminal": [0, 1],
+}
+
+
+def test_a_saved_clip_gives_its_discounted_return(tmp_path):
+    Experience(**WHOLE).save(tmp_path / "file.npz")
+    batch = Experience.load(tmp_path / "file.npz").draw(30, np.random.default_rng(0), gamma=0.5)
+    rows = zip(batch.states[:, 0, 0, 0], batch.next_states[:, 0, 0, 0], *batch[1:4], strict=True)
+    assert set(rows) == {(0, 2, 3, 2, 0.25), (6, 8, 1, -2, 0)}
+
+
+def test_a_file_of_single_steps_becomes_clips(tmp_path):
+    np.savez(tmp_path / "file.npz", **STEPS)
+    loaded = Experience.load(tmp_path / "file.npz")
+    assert np.array_equal(loaded.clips, CLIPS[:, :5])
+    assert (loaded.actions.tolist(), loaded.terminal.tolist()) == ([3, 1], [False, True])
+
+
+@pytest.mark.parametrize(
+    ("arrays", "cause"),
+    [
+        (WHOLE | {"clips": CLIPS / 255}, "clips is float64"),
+        (WHOLE | {"clips": CLIPS[:, :4]}, "5 to 20 grey frames"),
+        (WHOLE | {"actions": [0.5, 1]}, "whole numbers"),
+        (WHOLE | {"actions": [-1, 1]}, "whole numbers"),
+        (WHOLE | {"rewards": [1, 2]}, r"rewards has the shape \(2,\)"),
+        (WHOLE | {"rewards": [[1, np.nan], [0, 0]]}, "finite numbers"),
+        (WHOLE | {"terminal": np.array([None, None])}, "cannot be read as an .npz"),
+        (STEPS | {"next_states": CLIPS[:, 2:]}, "moved on by one frame"),
+        ({"states": CLIPS}, "no array called actions"),
+    ],
+)
+def test_a_wrong_file_gets_its_cause(arrays, cause, tmp_path):
+    np.savez(tmp_path / "file.npz", **arrays)
+    with pytest.raises(InputError, match=cause):
+        Experience.load(tmp_path / "file.npz")
+
+
+def test_a_cut_or_altered_file_is_refused_or_read_whole(tmp_path):
+    Experience(**WHOLE).save(path := tmp_path / "file.npz")
+    whole, refused = path.read_bytes(), 0
+    for place in range(0, len(whole), 3):
+        for content in (whole[:place], whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]):
+            path.write_bytes(content)
+            try:
+                assert Experience.load(path).rewards.tolist() == WHOLE["rewards"]
+            except InputError:
+                refused += 1
+    assert refused > len(whole) // 3
+
+
+def test_an_augmenter_says_what_it_lacks():
+    with pytest.raises(InputError, match="Call fit first"):
+        Augmenter().draw(1)
+    with pytest.raises(InputError, match="too few distinct clips"):
+        Augmenter().fit(Experience(**WHOLE))
+    with pytest.raises(InputError, match=r"agent\.gamma cannot change"):
+        Augmenter(settings={"agent.gamma": 0.5})
+
+
+def test_the_sb3_buffer_waits_for_rewards_and_keeps_a_time_limit_from_ending_a_sample():
+    with pytest.raises(InputError, match="four grey uint8 frames"):
+        deceiver.SyntheticReplayBuffer(9, spaces.Box(0, 255, (3, 8, 8), np.uint8), spaces.Discrete(2))
+    frames = spaces.Box(0, 255, (4, 8, 8), np.uint8)
+    buffer = deceiver.SyntheticReplayBuffer(9, frames, spaces.Discrete(2), "cpu", n_envs=2, fit_after=2)
+    states = np.zeros((2, 4, 8, 8))
+    buffer.add(states, states, np.array([0, 1]), [1, 1], [True, True], [{"TimeLimit.truncated": True}, {}])
+    assert buffer.experience().terminal.tolist() == [False, True]
+    with pytest.warns(UserWarning, match="Too few rewards in 2 steps"):
+        assert len(buffer.sample(10).actions) == 10
+
+
+def test_ctrl_c_saves_a_run_and_then_ends_the_script(monkeypatch):
+    update = AgentTraining.update
+
+    def interrupted(training):
+        if training.total == 60 and not training.updates:
+            os.kill(os.getpid(), signal.SIGINT)
+        return update(training)
+
+    monkeypatch.setattr(AgentTraining, "update", interrupted)
+    settings = {"agent.warmup_steps": 10, "eval.every_steps": 0, "threads": 1}
+    with pytest.raises(KeyboardInterrupt):
+        deceiver.run("pong", preset="smoke", method="none", steps=60, settings=settings)
+    assert deceiver.open_run().status == "stopped"
+    assert deceiver.open_run().resume().summary()["env_steps"] == 60
