@@ -1,5 +1,7 @@
 """The form that starts a run: checked as it is typed, with the cost and the command shown first."""
 
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 from textual import on
@@ -18,7 +20,7 @@ from deceiver.console.tui.table import Table
 from deceiver.console.tui.text import paragraph, printable
 from deceiver.console.tui.theme import Palette
 from deceiver.console.units import duration, size
-from deceiver.core.atari.games import game_names
+from deceiver.core.atari.games import game_names, short_name
 from deceiver.core.runs.draft import AtariDraft, Draft
 from deceiver.core.runs.store import free_name
 from deceiver.core.settings import as_text
@@ -56,6 +58,8 @@ class RunForm(CommandForm):
     def on_mount(self) -> None:
         self.check()
         self._load_value()
+        if "game" in self._fields:  # a name that is half typed is looked up among Gymnasium's too
+            self.run_worker(partial(import_module, "gymnasium"), thread=True)
 
     def _set(self, key: str, text: str) -> None:
         if text.strip():
@@ -141,7 +145,9 @@ class RunForm(CommandForm):
         for key, field in self._fields.items():
             if isinstance(field, Input):
                 field.placeholder = as_text(self._defaults[key])
-        self._name_field.placeholder = free_name(self._defaults.get(self.draft.named_after, "gan"))
+        self._name_field.placeholder = free_name(
+            short_name(self._defaults.get(self.draft.named_after, "gan"))
+        )
         self._list()
 
     def _about_setting(self, palette: Palette, width: int) -> list[Strip]:

@@ -108,7 +108,12 @@ class AtariDraft(Draft):
         return needs_of(self.config())
 
     def timing_arguments(self) -> list[str]:
-        """The dry run that gives the expected `seconds`, or refuses a run too large for this machine."""
+        """The dry run that gives the expected `seconds`, or refuses a run too large for this machine.
+
+        A game that names a module gets none, since a stranger's run would then import it on being cloned.
+        """
+        if ":" in self._base().game:
+            return []
         timed = AtariDraft()
         timed.values = {key: text for key, text in self.values.items() if key != "seed"}
         return [*timed.arguments(), "--dry-run", "--json"]

@@ -57,6 +57,11 @@ def test_a_clone_of_a_mario_agent_has_every_setting():
     assert clone_of(create_run("mario-agent", config, seed=0, stem="run")).config() == config
 
 
+def test_cloning_a_run_tries_no_module_that_it_names():
+    config = atari_config({"game": "strangers:Game-v0"})
+    assert clone_of(create_run("atari", config, seed=0, stem="run")).timing_arguments() == []
+
+
 def test_a_resumption_offers_what_may_change_and_never_names_a_run_like_an_option():
     made = create_run("atari", atari_config(), seed=0, stem="run")
     run = RunFolder(made.path.rename(made.path.with_name("--help")))
