@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test test-slurm lint
+SOAKS := soak-kills soak-disks soak-games soak-growth
+
+.PHONY: run test test-slurm soak $(SOAKS) lint
 
 run: $(READY)
 	$(BIN)/deceiver run pong $(ARGS)
@@ -12,6 +14,11 @@ test: $(READY)
 
 test-slurm: $(READY)
 	$(BIN)/pytest -m slurm $(ARGS)
+
+soak: $(SOAKS)
+
+$(SOAKS): soak-%: $(READY)
+	$(BIN)/pytest -m soak -s tests/soak/test_$*.py $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

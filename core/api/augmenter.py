@@ -20,7 +20,7 @@ from deceiver.core.atari.simulator import resized
 from deceiver.core.compute import flushing_denormals, set_up_compute
 from deceiver.core.errors import InputError, JobError
 from deceiver.core.runs.folder import RunFolder
-from deceiver.core.runs.session import Loop, check_finite
+from deceiver.core.runs.loop import Loop, check_finite
 from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
 
 _SETTINGS = (

@@ -27,21 +27,24 @@ class SyntheticReplayBuffer(ReplayBuffer):
 
     def __init__(
         self,
+        buffer_size: int,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
         *arguments: Any,
         augmenter: Augmenter | None = None,
         fit_after: int = 50_000,
         weight: float = 0.1,
         **options: Any,
     ) -> None:
-        super().__init__(*arguments, **options)
-        space = self.observation_space
-        if self.observations.dtype != np.uint8 or len(self.obs_shape) != 3 or self.obs_shape[0] != STACK:
+        shape = observation_space.shape or ()
+        if observation_space.dtype != np.uint8 or len(shape) != 3 or shape[0] != STACK:
             raise InputError(
-                f"The observations are {space}.",
+                f"The observations are {observation_space}.",
                 "Deceiver needs stacks of four grey uint8 frames: use WarpFrame, then VecFrameStack(env, 4).",
             )
-        if not isinstance(self.action_space, spaces.Discrete):
-            raise InputError(f"The actions are {self.action_space}.", "Deceiver needs Discrete ones.")
+        if not isinstance(action_space, spaces.Discrete):
+            raise InputError(f"The actions are {action_space}.", "Deceiver needs Discrete ones.")
+        super().__init__(buffer_size, observation_space, action_space, *arguments, **options)
         if self.optimize_memory_usage:
             raise InputError("optimize_memory_usage loses each episode's last frame.", "Turn it off.")
         if not 0 <= weight <= 1 or fit_after < 1:

@@ -38,7 +38,7 @@ def find_game(spelling: str) -> str:
     An Atari id names the game only: frame skip and sticky actions come from the settings alone.
     Any other id stays as it is, and a module that it names is not imported.
     """
-    given = spelling.strip()
+    given = spelling.strip().removeprefix("ale_py:")
     if _WITH_MODULE.fullmatch(given) or ("gymnasium" in sys.modules and given in _gymnasium_ids()):
         return given
     name = re.sub(r"^ale/|(noframeskip|deterministic)?(-v\d+)?$", "", given.lower())

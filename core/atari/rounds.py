@@ -17,7 +17,8 @@ from deceiver.core.atari.synthetic import empty_buffer_error, generated_buffer, 
 from deceiver.core.atari.timing import round_units
 from deceiver.core.compute import Compute
 from deceiver.core.runs.files import save_tree
-from deceiver.core.runs.session import Loop, Part, Session
+from deceiver.core.runs.loop import Loop, Part
+from deceiver.core.runs.session import Session
 
 Source = Callable[[], tuple[Play, Act]]  # the play to learn from, and the policy that made it
 

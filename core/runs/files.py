@@ -35,7 +35,8 @@ def _checksum(outline: str, arrays: Mapping[str, Any]) -> str:
 def save_tree(path: Path, tree: Mapping[str, Any]) -> None:
     """Store nested dicts and lists of arrays, tensors and JSON values as one safetensors file.
 
-    Arrays are named by their dotted place in the tree, so other programs can read them too.
+    Arrays are named by their dotted place in the tree, so other programs can read them too. Tensors that
+    have diverged raise `FloatingPointError`, and never replace good ones.
     """
     import numpy as np
     from safetensors.numpy import save
@@ -46,6 +47,8 @@ def save_tree(path: Path, tree: Mapping[str, Any]) -> None:
         if isinstance(node, np.ndarray) or hasattr(node, "detach"):
             is_array = isinstance(node, np.ndarray)
             arrays[place] = np.asarray(node if is_array else node.detach().cpu().numpy(), order="C")
+            if not is_array and not np.isfinite(arrays[place]).all():
+                raise FloatingPointError(f"{place} is no longer finite, so {path.name} stays as it was")
             return {"array" if is_array else "tensor": place}
         if isinstance(node, Mapping):
             return {"dict": [[key, outline_of(v, f"{place}.{key}".lstrip("."))] for key, v in node.items()]}

@@ -1,5 +1,6 @@
 """One run's folder, as any process on any host may read it."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -107,6 +108,13 @@ class RunFolder:
         """Keeps two writers apart. The system drops the lock when its holder dies."""
         from filelock import FileLock, Timeout
 
+        home = self.path.resolve()
+        for path in home.rglob("*"):
+            if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(home):
+                raise InputError(
+                    f"{path} links to a place outside {self.name}, where Deceiver writes nothing.",
+                    "Replace the link with a copy. To keep runs on another disk, set DECEIVER_RUNS.",
+                )
         lock = FileLock(self.path / "lock")
         try:
             lock.acquire(timeout=0)
@@ -114,6 +122,10 @@ class RunFolder:
             raise InputError(
                 f"{self.name} is already running.",
                 f"To stop it: {stop_command or f'deceiver stop {self.name}'}",
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"{self.path} cannot be written to: {error.strerror}.", "Mend that, or work on a copy of it."
             ) from None
         try:
             yield

@@ -1,6 +1,5 @@
 """The running side of a run folder: heartbeat, progress, metrics, checkpoints and stopping."""
 
-import math
 import os
 import shutil
 import signal
@@ -12,51 +11,28 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from statistics import fmean
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
 import psutil
 from msgspec.structs import replace
 
 from deceiver.core.errors import DeceiverError, JobError
 from deceiver.core.runs.checkpoint import Checkpoint, Ring
+from deceiver.core.runs.files import write_whole
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.loop import WHOLE, Loop, Part, check_finite
 from deceiver.core.runs.metrics import MetricsWriter
 from deceiver.core.runs.state import Process, RunState, Stage
 
 HEARTBEAT_SECONDS = 0.5
 _RATE_WINDOW_SECONDS = 20
+_RESERVE_BYTES = 1 << 16
 
 Watcher = Callable[[RunState], None]
 
 
 class Stopped(Exception):
     """The user asked the run to stop, and everything is saved."""
-
-
-class Loop(Protocol):
-    """Resumable work. Whenever `run` yields, `state` holds all that is needed to carry on from there.
-
-    A loop with large append-only arrays may also have `rings() -> dict[str, Ring]`.
-    """
-
-    @property
-    def done(self) -> int: ...
-    @property
-    def total(self) -> int: ...
-    def run(self) -> Iterator[Mapping[str, float]]: ...
-    def state(self) -> dict[str, Any]: ...
-    def restore(self, state: dict[str, Any]) -> None: ...
-
-
-class Part(NamedTuple):
-    """One of several loops that a stage runs, with the units of those before and after it."""
-
-    number: int = 1
-    before: int = 0
-    after: int = 0
-
-
-WHOLE = Part()
 
 
 class Session:
@@ -250,8 +226,11 @@ class Session:
         state.status, state.error = "running", ""
         ended = threading.Event()
         heartbeat = threading.Thread(target=self._keep_beating, args=(ended,), daemon=True)
+        reserve = self.folder.path / ".reserve"  # gives way so that a full disk can be recorded as the cause
         with self._catching_signals():
             self._beat()
+            with suppress(OSError):
+                write_whole(reserve, os.urandom(_RESERVE_BYTES), durable=False)
             heartbeat.start()
             try:
                 job(self)
@@ -268,6 +247,9 @@ class Session:
                         f"{self.folder.path} was moved or deleted while it ran.",
                         "If it was moved, resume it from its new place.",
                     ) from error
+                if isinstance(error, FloatingPointError):
+                    state.error = f"The run has diverged: {error}.\nStart again with a lower learning rate."
+                    raise JobError(state.error) from error
                 if isinstance(error, OSError | MemoryError):
                     remedy = f"Mend that, then carry on: deceiver resume {self.folder.name}"
                     state.error = f"The run cannot go on: {str(error) or 'out of memory'}.\n{remedy}"
@@ -278,20 +260,17 @@ class Session:
                 heartbeat.join()
                 self._metrics.close()
                 with suppress(OSError):
+                    reserve.unlink(missing_ok=True)
                     self.say(state.status)
                     self.folder.stop_path.unlink(missing_ok=True)
                 self._beat(durable=True)
-        if self.folder.state().status == "finished":
-            shutil.rmtree(self.folder.checkpoints, ignore_errors=True)
-
-
-def check_finite(metrics: Mapping[str, float], prefix: str, stage: str, done: int) -> None:
-    for key, value in metrics.items():
-        if not math.isfinite(value):
+        if self.folder.state().status != state.status:
             raise JobError(
-                f"{prefix}{key} became {value} at {done:,} of stage {stage!r}.",
-                "Start again with a lower learning rate.",
+                f"{self.folder.state_path} cannot be written, so the run's end is not recorded.",
+                f"Mend that, then carry on: deceiver resume {self.folder.name}",
             )
+        if state.status == "finished":
+            shutil.rmtree(self.folder.checkpoints, ignore_errors=True)
 
 
 def _rings(loop: Loop) -> dict[str, Ring]:

@@ -17,6 +17,7 @@ from deceiver.core.errors import InputError
         "Space Invaders",
         "space-invaders",
         "ALE/SpaceInvaders-v5",
+        "ale_py:ALE/SpaceInvaders-v5",
         "SpaceInvadersNoFrameskip-v4",
     ],
 )

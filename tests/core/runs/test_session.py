@@ -4,6 +4,7 @@ import shutil
 import time
 
 import pytest
+import torch
 from msgspec import Struct
 
 from deceiver.core.errors import InputError, JobError
@@ -74,6 +75,52 @@ def test_a_failure_is_recorded_and_the_last_good_checkpoint_survives(loss, messa
     assert message in run.state().error
     count(run, loop := Counting())
     assert (loop.first, run.state().status, run.state().error) == (6, "finished", "")
+
+
+def test_weights_that_diverge_behind_a_finite_loss_replace_no_checkpoint():
+    class Diverging(Counting):
+        def state(self):
+            return super().state() | {"weights": torch.tensor([1.0, 1.0 if self.done < 9 else torch.inf])}
+
+    with pytest.raises(JobError, match=r"diverged: state\.weights is no longer finite"):
+        count(run := new_run(), Diverging())
+    assert run.state().status == "failed"
+    count(run, loop := Counting())
+    assert loop.first == 6
+
+
+@pytest.mark.parametrize("damage", [lambda whole: whole[:-9], lambda whole: whole.replace(b", 6]", b", 7]")])
+def test_a_damaged_checkpoint_is_named_and_left_for_a_copy_to_replace(damage):
+    with pytest.raises(JobError):
+        count(run := new_run(), Counting(full_disk))
+    whole = (path := run.checkpoints / "count.safetensors").read_bytes()
+    path.write_bytes(damage(whole))
+    with pytest.raises(JobError, match=r"count\.safetensors is damaged"):
+        count(run, Counting())
+    assert (run.state().status, path.read_bytes()) == ("failed", damage(whole))
+    path.write_bytes(whole)
+    count(run, loop := Counting())
+    assert loop.first == 6
+
+
+def test_an_end_that_cannot_be_recorded_is_a_failure_and_keeps_the_checkpoint():
+    def block(step):
+        if step == 10:
+            (run.path / ".state.json.partial").mkdir()
+        return 0.0
+
+    with pytest.raises(JobError, match="end is not recorded"):
+        count(run := new_run(), Counting(block))
+    assert (run.checkpoints / "count.safetensors").exists()
+
+
+@pytest.mark.parametrize("name", ["log.txt", "metrics.jsonl", "lock", "checkpoints"])
+def test_a_strangers_link_leads_no_write_out_of_the_run(name, tmp_path):
+    run, outside = new_run(), tmp_path / "outside"
+    (run.path / name).symlink_to(outside)
+    with pytest.raises(InputError, match=f"{name} links to a place outside"), run.locked():
+        count(run, Counting())
+    assert not outside.exists()
 
 
 def test_a_run_whose_checkpoint_is_gone_is_not_started_over():

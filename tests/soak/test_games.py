@@ -1,0 +1,55 @@
+"""`make soak-games`: every Atari game briefly, and the whole `smoke` pipeline on a dozen unlike ones."""
+
+import numpy as np
+import pytest
+
+import deceiver
+from deceiver.core.atari.config import atari_config
+from deceiver.core.atari.games import game_names
+from deceiver.core.atari.synthetic import real_buffer
+from deceiver.core.atari.training import AgentTraining
+from deceiver.core.compute import set_up_compute
+
+pytestmark = pytest.mark.soak
+
+BOTH, POSITIVE, NEGATIVE, NEITHER = {1, -1}, {1}, {-1}, set()
+UNLIKE = {  # the signs that get a generator
+    "montezuma_revenge": NEITHER,  # no rewards at all
+    "skiing": NEGATIVE,  # only negative rewards, at every step
+    "pong": NEGATIVE,  # positive ones too rare
+    "breakout": POSITIVE,  # waits for FIRE, with five lives
+    "demon_attack": POSITIVE,  # many lives
+    "freeway": NEITHER,  # three actions, and rewards that need a plan
+    "tennis": NEGATIVE,  # an episode lasts for ever if the agent never serves
+    "enduro": NEITHER,  # very long episodes
+    "riverraid": POSITIVE,  # scrolls
+    "ms_pacman": POSITIVE,  # a taller screen in its first frames, and dense rewards
+    "boxing": BOTH,
+    "video_pinball": POSITIVE,  # huge rewards
+}
+
+
+@pytest.mark.parametrize("game", game_names())
+def test_every_game_gets_through_collection_and_updates(game):
+    brief = {"steps": 200, "agent.warmup_steps": 120, "emulator.games": 1, "collect.clip_steps": 2}
+    config = atari_config({"game": game, "preset": "smoke", "method": "oversample"}, brief)
+    training = AgentTraining(config, set_up_compute("cpu", threads=1))
+    losses = []
+    for metrics in training.run():
+        losses += [metrics["losses/td"]] if "losses/td" in metrics else []
+        if training.done == config.collect_budget:
+            buffer = real_buffer(training.play.real_clips(), config)
+            training.synthetic = buffer if len(buffer.kept) else None
+    assert len(losses) == 5
+    assert np.isfinite(losses).all()
+    assert training.play.enough
+
+
+@pytest.mark.parametrize("game", UNLIKE)
+def test_the_smoke_pipeline(game):
+    run = deceiver.run(game, preset="smoke", settings={"threads": 1, "device": "cpu"})
+    summary = run.summary()
+    assert (run.status, np.isfinite(run.score)) == ("finished", True)
+    signs = set(np.sign(run.samples().rewards[:, -1])) if summary["synthetic"]["generated"] else NEITHER
+    assert signs == UNLIKE[game]
+    assert sum(note.startswith("No ") for note in summary["notes"]) == 2 - len(signs)
