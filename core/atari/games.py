@@ -74,8 +74,10 @@ def _allowed() -> list[str]:
 
 def registered_id(game: str) -> str:
     """The id for Gymnasium, once the game's module, if it names one, is imported."""
-    if not (named := _WITH_MODULE.fullmatch(game)):
+    if ":" not in game:
         return game
+    if not (named := _WITH_MODULE.fullmatch(game)):  # Gymnasium itself would import what precedes the colon
+        raise InputError(f"{game!r} is not a game's id.", "Write it as module:id.")
     module = named[1]
     if module not in sys.modules:
         if module not in _allowed():

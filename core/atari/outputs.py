@@ -154,14 +154,17 @@ class GeneratorReport(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Outputs:
-    """Of one round, or of the latest that has begun. A reader gives None until its stage has written."""
+    """Of one round, or of the latest that has samples. A reader gives None until its stage has written."""
 
     run: RunFolder
     round: int | None = None
 
     @property
     def number(self) -> int:
-        return self.round or next(n for n in count(1) if not Outputs(self.run, n + 1).directory.exists())
+        if self.round:
+            return self.round
+        begun = next(n for n in count(1) if not Outputs(self.run, n + 1).directory.exists())
+        return next((n for n in range(begun, 0, -1) if Outputs(self.run, n).path("labels").exists()), begun)
 
     @property
     def directory(self) -> Path:

@@ -58,6 +58,11 @@ def submit(
     for key, value in (options or {}).items():
         if not (key + value).isprintable() or not key.replace("_", "").isalnum():
             raise InputError(f"{key!r}={value!r} cannot be an option of sbatch.")
+    if not str(root := runs_root()).isprintable() or set("%\\") & set(str(root)):
+        raise InputError(
+            f"Slurm cannot write to {str(root)!r}: it gives % and \\ and line breaks a meaning of its own.",
+            "Point DECEIVER_RUNS at another folder.",
+        )
     record, shared = sweep.record, already_shared(sweep)
     with in_charge(sweep) as jobs:
         left = unfinished(sweep)

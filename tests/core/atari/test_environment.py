@@ -8,7 +8,7 @@ import pytest
 from gymnasium import spaces
 
 import deceiver
-from deceiver.core.atari.config import EmulatorSettings, atari_config
+from deceiver.core.atari.config import AtariConfig, EmulatorSettings, atari_config
 from deceiver.core.atari.environment import Environment, Greyscale
 from deceiver.core.atari.games import IMPORTS, find_game, short_name
 from deceiver.core.atari.harvest import Harvest, real_clips
@@ -172,6 +172,9 @@ def test_a_module_that_only_a_file_names_is_not_imported(tmp_path, monkeypatch):
     config = atari_config(files=[tmp_path / "theirs.toml"])
     with pytest.raises(InputError, match=f"export {IMPORTS}=stranger"):
         create_atari_run(config)
+    for disguised in ("stranger:Game v0", "os:stranger:Game-v0"):
+        with pytest.raises(InputError, match="is not a game's id"):
+            open_game(AtariConfig(game=disguised))
     assert not (tmp_path / "ran").exists()
     monkeypatch.setenv(IMPORTS, "other, stranger")
     with pytest.raises(InputError, match="Gymnasium cannot make stranger:Game-v0"):

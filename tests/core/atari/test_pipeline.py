@@ -252,3 +252,10 @@ def test_the_pipeline_runs_on_cuda():
     summary = finished(GENERATING, {"device": "auto"}).summary()
     assert summary["compute"].startswith("cuda")
     assert summary["synthetic"]["kept"] >= 4
+
+
+def test_a_round_that_has_begun_hides_no_samples_of_the_one_before(smoke_copy):
+    (second := Outputs(smoke_copy, 2)).directory.mkdir()
+    assert len(Outputs(smoke_copy).samples().clips) == 64
+    second.path("labels").touch()
+    assert Outputs(smoke_copy).directory.name == "generators-2"

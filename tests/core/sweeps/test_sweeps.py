@@ -9,6 +9,7 @@ from deceiver.core.sweeps import local
 from deceiver.core.sweeps.grid import load_sweep
 from deceiver.core.sweeps.plan import cost_of, in_charge
 from deceiver.core.sweeps.record import find_sweep, status_of
+from deceiver.core.sweeps.slurm import submit
 
 
 def names(sweep):
@@ -129,3 +130,29 @@ def test_stopping_a_sweep_saves_its_runs_and_starts_no_more(sweep_file, deceiver
             process.terminate()
             raise
     assert (process.returncode, record.counts()) == (0, {"stopped": 1, "waiting": 1})
+
+
+@pytest.mark.parametrize("folder", ["it's $(touch ran); `touch ran` #", "100%j", "two\nlines"])
+def test_text_stays_text_in_a_slurm_script(folder, tmp_path, monkeypatch):
+    """Stand-ins for Slurm run the script with bash, and record what srun is given."""
+    tools = {
+        "sbatch": '[ "$1" = --version ] || bash "$1"; echo Submitted batch job 7',
+        "srun": 'printf "%s\\n" "$@" > given',
+    }
+    for name, script in tools.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    monkeypatch.setenv("DECEIVER_RUNS", str(tmp_path / folder))
+    (path := tmp_path / "$(touch ran).toml").write_text('game = "a:../../b"\nmethod = "none"')
+    sweep = load_sweep(str(path))
+    jobs = submit(sweep, minutes=5, options={"comment": "'; touch ran; '"})
+    if "touch" in folder:
+        assert list(jobs) == [(sweep.members[0].run.name, "7")]
+        assert str(sweep.record.folder.path / "slurm") in (tmp_path / "given").read_text().splitlines()
+        assert sweep.members[0].run.path.resolve().parent == tmp_path / folder
+    else:
+        with pytest.raises(InputError, match="Slurm cannot write to"):
+            list(jobs)
+    assert not (tmp_path / "ran").exists()
