@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, Struct
 
 from deceiver.core.errors import JobError
-from deceiver.core.mario.level import Cell, Level
+from deceiver.core.mario.level import Level, packed, unpacked
 from deceiver.core.mario.level_files import read_levels
 from deceiver.core.mario.tiles import IS_FLOOR
 from deceiver.core.runs.files import load_tree, save_tree
@@ -90,8 +90,7 @@ def create_agent_run(config: AgentConfig, name: str | None = None) -> RunFolder:
 
 
 def _keep(run: RunFolder, levels: list[Level]) -> None:
-    rows = [[level.tiles, level.name, level.start_mark, level.finish_mark] for level in levels]
-    save_tree(run.path / LEVELS_FILE, {"levels": rows})
+    save_tree(run.path / LEVELS_FILE, {"levels": packed(levels)})
 
 
 def levels_of(run: RunFolder) -> list[Level]:
@@ -99,7 +98,4 @@ def levels_of(run: RunFolder) -> list[Level]:
     if not (run.path / LEVELS_FILE).exists():
         config = run.config(AgentConfig)
         _keep(run, read_levels(config.levels) if config.levels else [gap_level(config.level_seed)])
-    return [
-        Level(tiles, name, *(mark and Cell(*mark) for mark in marks))
-        for tiles, name, *marks in load_tree(run.path / LEVELS_FILE)["levels"]
-    ]
+    return unpacked(load_tree(run.path / LEVELS_FILE)["levels"])

@@ -21,6 +21,7 @@ from deceiver.core.mario.state import ACTION_NAMES, TICKS_PER_SECOND, Status
 ENV_IDS: dict[str, Observation] = {
     "DeceiverMario-v0": "paper",
     "DeceiverMarioRich-v0": "rich",
+    "DeceiverMarioCentred-v0": "centred",
     "DeceiverMarioPixels-v0": "pixels",
 }
 _OUT_OF_TIME = Status.OUT_OF_TIME.value
@@ -81,6 +82,16 @@ class MarioEnv(gymnasium.Env[Any, np.int64]):
     def render(self) -> Any:
         return frame(self.game) if self.render_mode else None
 
+    def state(self) -> dict[str, Any]:
+        """All that decides what happens next, levels included, as a tree that `save_tree` stores."""
+        return {"episodes": self.episodes.state(), "rng": self.np_random.bit_generator.state}
+
+    def restore(self, state: dict[str, Any]) -> Any:
+        """Go back to `state`, and return its observation."""
+        self.episodes.restore(state["episodes"])
+        self.np_random.bit_generator.state = state["rng"]
+        return self._observe()
+
     def _observe(self) -> Any:
         return _item(self.episodes.observe(), 0)
 
@@ -116,13 +127,17 @@ class MarioVectorEnv(VectorEnv[Any, NDArray[np.int64], NDArray[Any]]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """`options` may hold Gymnasium's `reset_mask`."""
+        """`options` may hold Gymnasium's `reset_mask`, and `games`: one to carry on from for each reset."""
         super().reset(seed=seed)
         mask = (options or {}).get("reset_mask")
         if seed is not None and mask is None:
             self.episodes.forget_checkpoints()
         indices = list(range(self.num_envs)) if mask is None else np.flatnonzero(mask).tolist()
-        self._begin(indices)
+        if games := (options or {}).get("games"):
+            for index, game in zip(indices, games, strict=True):
+                self.episodes.place(index, game)
+        else:
+            self._begin(indices)
         self._due = [index for index in self._due if index not in indices]
         return self.episodes.observe(), {}
 
@@ -153,6 +168,19 @@ class MarioVectorEnv(VectorEnv[Any, NDArray[np.int64], NDArray[Any]]):
     def render(self) -> Any:
         games = self.episodes.games
         return tuple(frame(games[index]) for index in range(self.num_envs)) if self.render_mode else None
+
+    def state(self) -> dict[str, Any]:
+        """As `MarioEnv.state`."""
+        return {
+            "episodes": self.episodes.state(),
+            "rng": self.np_random.bit_generator.state,
+            "due": self._due,
+        }
+
+    def restore(self, state: dict[str, Any]) -> Any:
+        self.episodes.restore(state["episodes"])
+        self.np_random.bit_generator.state, self._due = state["rng"], state["due"]
+        return self.episodes.observe()
 
     def _begin(self, indices: list[int]) -> None:
         for index in indices:

@@ -10,15 +10,16 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from deceiver.core.errors import InputError
+from deceiver.core.mario.engine import centred
 from deceiver.core.mario.engine.observe import FEATURES, VIEW_COLUMNS, VIEW_ROWS, Seen, advance, observe
 from deceiver.core.mario.game import Game
-from deceiver.core.mario.level import Level
+from deceiver.core.mario.level import Level, packed, unpacked
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_levels
 from deceiver.core.mario.picture import frame
-from deceiver.core.mario.state import ACTION_NAMES, STATE, Status, initial_state
+from deceiver.core.mario.state import ACTION_NAMES, STATE, Status
 from deceiver.core.mario.tiles import MAX_ROWS, TILE_PX
 
-Observation = Literal["paper", "rich", "pixels"]
+Observation = Literal["paper", "rich", "centred", "pixels"]
 Levels = Level | Path | str | Sequence[Level | Path | str] | None
 
 
@@ -56,6 +57,8 @@ class Episodes:
         """Of one game's observation."""
         if self.observation == "pixels":
             return spaces.Box(0, 255, frame(Game(self.levels[0])).shape, np.uint8)
+        if self.observation == "centred":
+            return spaces.Box(-centred.FULL, centred.FULL, (centred.SIZE,), np.int8)
         if self.observation == "paper":
             return spaces.Box(0, Seen.MARIO.value, (VIEW_ROWS, VIEW_COLUMNS), np.uint8)
         tiles = spaces.Box(0, max(Seen).value, (VIEW_ROWS, VIEW_COLUMNS), np.uint8)
@@ -63,20 +66,22 @@ class Episodes:
 
     def begin(self, index: int, rng: np.random.Generator, level: Level | None = None) -> None:
         self.note_checkpoint(index)
-        last = self.games.get(index)
         level = level or self.levels[rng.integers(len(self.levels))]
+        self.place(index, Game(level, start=level.checkpoint if level in self.passed_checkpoints else None))
+
+    def place(self, index: int, game: Game) -> None:
+        """Carry on from a copy of `game`."""
+        last, level = self.games.get(index), game.level
         if not last or last.level is not level:
             if (missing := level.columns - self._courses.shape[1]) > 0:
                 self._courses = np.pad(self._courses, ((0, 0), (0, missing), (0, 0)))
             self._courses[index, : level.columns] = level.course
             self._courses[index, level.columns :] = 0
-        start = level.checkpoint if level in self.passed_checkpoints and level.checkpoint else level.start
-        self.states[index : index + 1] = initial_state(level, start)
+        self.states[index : index + 1] = game.states
         self.games[index] = Game(level, states=self.states[index : index + 1])
         gap = level.widest_gap
-        self._bonus_x[index] = (
-            (gap.first + gap.width) * TILE_PX if gap and start.column < gap.first else np.inf
-        )
+        is_ahead = gap and game.states["x"].item() < gap.first * TILE_PX
+        self._bonus_x[index] = (gap.first + gap.width) * TILE_PX if gap and is_ahead else np.inf
 
     def note_checkpoint(self, index: int) -> None:
         game = self.games.get(index)
@@ -102,11 +107,37 @@ class Episodes:
         count = len(self.states)
         if self.observation == "pixels":
             return np.stack([frame(self.games[index]) for index in range(count)])
+        if self.observation == "centred":
+            return centred.centred_views(self._courses, self.states)
         rich = self.observation == "rich"
         tiles = np.empty((count, VIEW_ROWS, VIEW_COLUMNS), np.uint8)
         features = np.empty((count, len(FEATURES)), np.float32) if rich else self._no_features
         observe(self._courses, self.states, tiles, features)
         return {"tiles": tiles, "features": features} if rich else tiles
+
+    def state(self) -> dict[str, Any]:
+        playing = [self.games[index].level for index in range(len(self.games))]
+        numbers = {
+            level: number
+            for number, level in enumerate(dict.fromkeys([*self.levels, *playing, *self.passed_checkpoints]))
+        }
+        groups = {"pool": self.levels, "playing": playing, "passed": self.passed_checkpoints}
+        return {name: [numbers[level] for level in group] for name, group in groups.items()} | {
+            "levels": packed(numbers),
+            "states": self.states.view(np.uint8).copy(),
+            "bonus_x": self._bonus_x.copy(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        levels, states = unpacked(state["levels"]), state["states"].view(STATE)
+        if len(states) != len(self.states):
+            raise InputError(f"A state of {len(states):,} games does not fit {len(self.states):,}.")
+        self.levels = [levels[number] for number in state["pool"]]
+        self.passed_checkpoints = {levels[number] for number in state["passed"]}
+        self.games.clear()
+        for index, number in enumerate(state["playing"]):
+            self.place(index, Game(levels[number], states=states[index : index + 1]))
+        self._bonus_x[:] = state["bonus_x"]
 
     def outcome(self, index: int) -> dict[str, Any]:
         """The `info` of a game's last step."""

@@ -1,8 +1,10 @@
 """A level: its tiles, and the places that follow from them."""
 
+import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -102,6 +104,21 @@ class Level:
         above = np.flatnonzero(IS_SOLID[self.tiles[:row, column]])
         sides = [column - 1, column + 1] if column else [1]
         return bool(above.size and IS_SOLID[self.tiles[above[-1] + 1 : row + 1, sides]].all())
+
+
+def packed(levels: Iterable[Level]) -> list[Any]:
+    """As a tree that `save_tree` stores."""
+    return [[level.tiles, level.name, level.start_mark, level.finish_mark] for level in levels]
+
+
+def unpacked(rows: list[Any]) -> list[Level]:
+    return [Level(tiles, name, *(mark and Cell(*mark) for mark in marks)) for tiles, name, *marks in rows]
+
+
+def digest_of(levels: Iterable[Level]) -> str:
+    """The same for levels that play the same, whatever their names."""
+    content = [(each.tiles.shape, each.tiles.tobytes(), each.start, each.finish_column) for each in levels]
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:6]
 
 
 def find_gaps(tiles: Tiles) -> list[Gap]:

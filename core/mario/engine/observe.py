@@ -108,7 +108,7 @@ def observe(courses: Tiles, states: States, grids: NDArray[np.uint8], features: 
     for game in range(len(states)):
         _fill_grid(courses[game], states[game], grids[game], rich)
         if rich:
-            _fill_features(states[game], features[game])
+            fill_features(states[game], features[game])
 
 
 @rule
@@ -148,7 +148,7 @@ def _shows(course: Tiles, state: State, entity: Entity) -> bool:
 
 
 @rule
-def _fill_features(state: State, features: NDArray[np.float32]) -> None:
+def fill_features(state: State, features: NDArray[np.float32]) -> None:
     """`FEATURES`, each scaled to lie between -1 and 1."""
     features[0], features[1] = state.vx / 10, state.vy / 20
     features[2], features[3] = state.x / TILE_PX % 1, state.y / TILE_PX % 1

@@ -1,3 +1,5 @@
+from functools import partial
+
 import gymnasium
 import numpy as np
 import pytest
@@ -5,10 +7,12 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from deceiver.core.errors import InputError
+from deceiver.core.mario.engine import centred
 from deceiver.core.mario.engine.observe import FEATURES, Seen
 from deceiver.core.mario.env import ENV_IDS, MarioEnv, MarioVectorEnv
 from deceiver.core.mario.solver import solve
 from deceiver.core.mario.state import Status
+from deceiver.core.runs.files import load_tree, save_tree
 
 BACK, FORWARD, SPRINT, JUMP = 0, 4, 6, 8
 
@@ -153,5 +157,43 @@ def test_mistakes_are_named(sketch):
         MarioEnv(level).step(0)
     with pytest.raises(InputError, match="do not fit 2 games"):
         MarioVectorEnv(2, level).step([0])
-    with pytest.raises(InputError, match="paper, rich, pixels"):
+    with pytest.raises(InputError, match="paper, rich, centred, pixels"):
         MarioEnv(level, observation="ram")
+
+
+def test_the_centred_observation_holds_the_share_of_each_cell_that_is_covered(sketch):
+    view = MarioEnv(sketch("---X", "M----g-y", "XXXXXXXX--XXXXXXXXXX"), observation="centred").reset()[0]
+    terrain = view[: centred.TERRAIN_SIZE].reshape(centred.COLUMNS, -1).T
+    # He stands in the middle of column 0, so each cell is half of one column and half of the next.
+    assert terrain[centred.ABOVE - 2].tolist() == [127, 127, 64, 0, 0, 64, 64, *[0] * 9]
+    for row in terrain[centred.ABOVE :]:
+        assert row.tolist() == [*[127] * 10, 64, 0, 64, 127, 127, 127]
+    enemies = view[centred.TERRAIN_SIZE : centred.FIRST_FEATURE].reshape(2, centred.ENEMY_COLUMNS, -1)
+    assert not enemies.any()
+    env = started(sketch("M----g-y", "X" * 20), observation="centred")
+    enemies = env.step(JUMP)[0][centred.TERRAIN_SIZE : centred.FIRST_FEATURE].reshape(enemies.shape)
+    # In a tick, each walks 1.75 of a tile's 16 pixels towards him.
+    for plane, tiles_ahead in zip(enemies.sum(axis=2), (5, 7), strict=True):
+        place = np.average(np.arange(len(plane)), weights=plane) - centred.ENEMY_BEHIND
+        assert place == pytest.approx(tiles_ahead - 1.75 / 16, abs=0.02)
+
+
+@pytest.mark.parametrize("count", [None, 3])
+def test_a_saved_state_carries_on_alike_in_another_environment(sketch, tmp_path, count):
+    levels = [sketch("M---g", "X" * 9 + "--" + "X" * 5), sketch("X" * 12)]
+    make = partial(MarioVectorEnv, count) if count else MarioEnv
+    first, second = (make(own, hold_ticks=4, checkpoints=True) for own in (levels, sketch("X" * 40)))
+
+    def play(env):
+        steps = []
+        for action in [SPRINT, SPRINT, 7, 7, FORWARD] * 9:
+            steps.append(env.step(np.full(count, action) if count else action))
+            if not count and steps[-1][2]:
+                steps.append(env.reset())
+        return steps
+
+    first.reset(seed=0)
+    play(first)
+    save_tree(tmp_path / "state", first.state())
+    second.restore(load_tree(tmp_path / "state"))
+    assert data_equivalence(play(first), play(second), exact=True)
