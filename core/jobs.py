@@ -31,6 +31,7 @@ JOBS = {
     "mario-agent": Job(
         "deceiver.core.mario.agent_run:AgentConfig", "deceiver.core.mario.agent_job:train_agent"
     ),
+    "mario-deep": Job("deceiver.core.mario.deep.run:DeepConfig", "deceiver.core.mario.deep.job:train_deep"),
 }
 
 
@@ -46,8 +47,11 @@ def schema_of(run: RunFolder) -> type[Struct]:
     return schema
 
 
-def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None = None) -> None:
-    """Start or resume `run` in this process. `watch` gets its state twice a second, on another thread."""
+def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None = None) -> bool:
+    """Start or resume `run` in this process, and tell whether a signal, such as Ctrl-C's, stopped it.
+
+    `watch` gets its state twice a second, on another thread.
+    """
     job, schema = job_of(run), schema_of(run)
     before = flatten(run.config(schema))
     config = resolve(schema, before, changes or {})
@@ -58,7 +62,7 @@ def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None 
                 f"{run.name} has finished, so its settings stay as they are.",
                 f"Start a new run from them, with --config {run.config_path} and your --set.",
             )
-        return
+        return False
     refuse_changes(changed, job.changeable, "once a run has started")
     if job.check:
         resolve_name(job.check)(config)
@@ -71,7 +75,10 @@ def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None 
         resolve_name(job.function)(session, config)
 
     with run.locked():
-        if run.state().status != "finished":
-            if changed:
-                run.write_config(config)
-            Session(run, watch).execute(carry_on)
+        if run.state().status == "finished":
+            return False
+        if changed:
+            run.write_config(config)
+        session = Session(run, watch)
+        session.execute(carry_on)
+        return session.interrupted

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from deceiver.console.cli import mario_agents, mario_gan, mario_play
+from deceiver.console.cli import mario_agents, mario_gan, mario_play, mario_study
 from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.add_typer(mario_gan.app)
 app.add_typer(mario_agents.app)
 app.add_typer(mario_play.app)
+app.add_typer(mario_study.app)
 
 
 def _number_of(things: str) -> Any:

@@ -7,60 +7,78 @@ import typer
 
 from deceiver.console.cli.options import Assignments, ConfigFile, NewName
 from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
+from deceiver.core.errors import InputError
 
 app = typer.Typer()
 
 
 @app.command(
-    epilog="Examples:\n\ndeceiver mario train approx-q\n\n"
+    epilog="Examples:\n\ndeceiver mario train deep\n\ndeceiver mario train approx-q\n\n"
     "deceiver mario train approx-sarsa --levels levels --iterations 1000 --name mine\n\n"
     "deceiver mario play --agent mine"
 )
 def train(
     agent: Annotated[
-        str, typer.Argument(metavar="AGENT", help="exact-q, approx-q, approx-sarsa or heuristic.")
+        str, typer.Argument(metavar="AGENT", help="deep, exact-q, approx-q, approx-sarsa or heuristic.")
     ],
     levels: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="A folder or a file. Left out, a generated level with a large gap."),
+        typer.Option(metavar="DIR", help="A folder or a file. Left out, levels are generated."),
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Decides the agent's draws. The default is 0.")] = None,
     iterations: Annotated[
-        int | None, typer.Option(help="Episodes. The default is 100, and 200 for exact-q.")
+        int | None,
+        typer.Option(help="Episodes of the paper's agents. The default is 100, and 200 for exact-q."),
     ] = None,
+    steps: Annotated[int | None, typer.Option(help="Decisions of the deep agent.")] = None,
     config_file: ConfigFile = None,
     assignments: Assignments = None,
     name: NewName = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Train one of the paper's agents, as a run that can be watched, stopped and resumed."""
+    """Train the deep agent or one of the paper's, as a run that can be watched, stopped and resumed."""
     from deceiver.console.cli.progress import run_in_foreground
-    from deceiver.core.mario.agent_run import agent_config, create_agent_run
+    from deceiver.core.mario.agent_run import AGENTS, agent_config, create_agent_run
+    from deceiver.core.mario.deep.run import DEEP, create_deep_run, deep_config
     from deceiver.core.settings import parse_assignments, read_layer
 
-    flags = {"agent": agent, "levels": levels and str(levels), "seed": seed, "iterations": iterations}
-    config = agent_config(
+    if (agent := agent.lower()) not in (DEEP, *AGENTS):
+        raise InputError(f"There is no agent called {agent!r}.", f"Choose from {DEEP}, {', '.join(AGENTS)}.")
+    if (iterations if agent == DEEP else steps) is not None:
+        wrong, right = ("--iterations", "--steps") if agent == DEEP else ("--steps", "--iterations")
+        raise InputError(f"{agent} takes no {wrong}.", f"Give it {right}.")
+    flags = {"levels": levels and str(levels), "seed": seed, "iterations": iterations, "steps": steps}
+    flags |= {} if agent == DEEP else {"agent": agent}
+    layer = (
         (read_layer(config_file) if config_file else {})
         | {key: value for key, value in flags.items() if value is not None}
         | parse_assignments(assignments or [])
     )
-    run_in_foreground(create_agent_run(config, name), as_json=as_json)
+    run = (
+        create_deep_run(deep_config(layer), name)
+        if agent == DEEP
+        else create_agent_run(agent_config(layer), name)
+    )
+    run_in_foreground(run, as_json=as_json)
 
 
 @app.command(
     "eval",
-    epilog="Examples:\n\ndeceiver mario eval heuristic --levels levels\n\n"
+    epilog="Examples:\n\ndeceiver mario eval deep --levels levels\n\n"
     "deceiver mario eval approx-q-1 --levels levels --episodes 20 --maps maps",
 )
 def evaluate(
     agent: Annotated[
-        str, typer.Argument(metavar="AGENT|RUN", help="solver, heuristic, a run, or a learner's newest run.")
+        str,
+        typer.Argument(
+            metavar="AGENT|RUN", help="deep, solver, heuristic, a run, or a learner's newest run."
+        ),
     ],
     levels: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder or a file. Left out, the bundled levels.")
     ] = None,
     episodes: Annotated[int, typer.Option(min=1, max=10_000, help="On each level.")] = 1,
-    seed: Annotated[int, typer.Option(min=0, help="Breaks ties between action values.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="Of the first episode's few random draws.")] = 0,
     maps: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw where episodes end. No file is replaced.")
     ] = None,

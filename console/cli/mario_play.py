@@ -17,7 +17,7 @@ app = typer.Typer()
     epilog="Examples:\n\n"
     "deceiver mario play\n\n"
     "deceiver mario play levels --agent you\n\n"
-    "deceiver mario play --agent approx-q --agent heuristic --agent solver\n\n"
+    "deceiver mario play --agent deep --agent heuristic --agent solver\n\n"
     "deceiver mario play --seed 7 --difficulty hard --agent heuristic --overlay --export mario.gif"
 )
 def play(
@@ -33,7 +33,7 @@ def play(
         list[str] | None,
         typer.Option(
             metavar="NAME|RUN",
-            help="solver (the default), heuristic, you, a run, or a learner's newest run. Repeat it to race.",
+            help="solver (the default), deep, heuristic, you, a run or a learner. Repeat it to race.",
         ),
     ] = None,
     overlay: Annotated[bool, typer.Option("--overlay", help="Show what the agent sees.")] = False,

@@ -67,15 +67,20 @@ class _Watcher:
             say(f"{self.name}: {stage.name} {_count(stage)}, {_overall(state)}")
 
 
-def run_in_foreground(run: RunFolder, changes: Layer | None = None, *, as_json: bool) -> None:
-    """Carry `run` on until it ends or is stopped, then report it."""
+def carry_on(run: RunFolder, changes: Layer | None = None) -> None:
+    """Until `run` ends or is stopped."""
     console = terminal(stderr=True)
+    if console.is_terminal:
+        with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
+            execute(run, changes, _Watcher(run.name, live))
+    else:
+        execute(run, changes, _Watcher(run.name, None))
+
+
+def run_in_foreground(run: RunFolder, changes: Layer | None = None, *, as_json: bool) -> None:
+    """Carry `run` on, then report it."""
     try:
-        if console.is_terminal:
-            with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
-                execute(run, changes, _Watcher(run.name, live))
-        else:
-            execute(run, changes, _Watcher(run.name, None))
+        carry_on(run, changes)
     except JobError:
         if as_json:
             print_json(run.summary())

@@ -29,6 +29,15 @@ class Executor(StrEnum):
     slurm = "slurm"
 
 
+ExecutorOption = Annotated[Executor, typer.Option(help="Where the runs go.", case_sensitive=False)]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="List the runs and their cost.")]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Runs at once. The default fits the cores.")]
+Minutes = Annotated[int, typer.Option(min=1, help="Each Slurm job's time limit. It then requeues.")]
+Sbatch = Annotated[
+    list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option of sbatch. May be repeated.")
+]
+
+
 def _sweep_names() -> list[str]:
     from deceiver.core.sweeps.record import list_sweeps
 
@@ -52,7 +61,7 @@ def interval(score: "Standing") -> str:
     return "–" if score.low is None else f"{number(score.low)} to {number(score.high)}"
 
 
-def _print_cost(sweep: "Sweep", jobs: int | None, as_json: bool) -> None:
+def print_cost(sweep: "Sweep", jobs: int | None, as_json: bool) -> None:
     from deceiver.core.sweeps.plan import cost_of
     from deceiver.core.sweeps.record import status_of
 
@@ -120,6 +129,31 @@ def _run_here(sweep: "Sweep", jobs: int | None, runs_per_gpu: int) -> list[str]:
     return failed
 
 
+def launch(
+    sweep: "Sweep",
+    executor: Executor,
+    *,
+    jobs: int | None,
+    minutes: int,
+    sbatch: list[str] | None,
+    runs_per_gpu: int = 1,
+) -> list[str]:
+    """Run or submit what is missing. Returns the runs that failed."""
+    if executor is Executor.local:
+        return _run_here(sweep, jobs, runs_per_gpu)
+    from deceiver.core.settings import parse_assignments
+    from deceiver.core.sweeps.slurm import submit
+
+    for run, job in submit(sweep, minutes=minutes, options=parse_assignments(sbatch or [])):
+        say(f"job {job}  {run}")
+    return []
+
+
+def raise_for(failed: list[str]) -> None:
+    if failed:
+        raise JobError(f"Runs that failed: {len(failed)}.", "Running the sweep again retries them.")
+
+
 @app.command(
     epilog="Examples:\n\n"
     "deceiver sweep does-it-help --dry-run\n\n"
@@ -131,25 +165,19 @@ def sweep(
         str,
         typer.Argument(
             metavar="FILE.toml|NAME",
-            help="A file, a sweep that has run before, or does-it-help, table1, threshold-weight "
-            "or mario-paper.",
+            help="A file, a sweep that has run before, or does-it-help, table1, threshold-weight, "
+            "mario-paper or mario-study.",
         ),
     ],
-    executor: Annotated[
-        Executor, typer.Option(help="Where the runs go.", case_sensitive=False)
-    ] = Executor.local,
+    executor: ExecutorOption = Executor.local,
     assignments: Assignments = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs and their cost.")] = False,
+    dry_run: DryRun = False,
     stop: Annotated[bool, typer.Option("--stop", help="Have the sweep's runs save and exit.")] = False,
     scores: Annotated[bool, typer.Option("--scores", help="Show the scores and verdicts so far.")] = False,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Runs at once. The default fits the cores.")] = None,
+    jobs: Jobs = None,
     runs_per_gpu: Annotated[int, typer.Option(min=1, help="Runs that share each GPU.")] = 2,
-    minutes: Annotated[
-        int, typer.Option(min=1, help="Each Slurm job's time limit. It then requeues.")
-    ] = SLURM_MINUTES,
-    sbatch: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option of sbatch. May be repeated.")
-    ] = None,
+    minutes: Minutes = SLURM_MINUTES,
+    sbatch: Sbatch = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a grid of games, methods, seeds and settings. Run again, it does only what is missing."""
@@ -164,22 +192,15 @@ def sweep(
         say(f"{record.name} was asked to stop.")
         _print_progress(record, as_json)
         return
-    chosen, failed = load_sweep(source, parse_assignments(assignments or [])), []
+    chosen = load_sweep(source, parse_assignments(assignments or []))
     if dry_run:
-        _print_cost(chosen, jobs, as_json)
+        print_cost(chosen, jobs, as_json)
         return
-    if executor is Executor.slurm:
-        from deceiver.core.sweeps.slurm import submit
-
-        for run, job in submit(chosen, minutes=minutes, options=parse_assignments(sbatch or [])):
-            say(f"job {job}  {run}")
-    else:
-        failed = _run_here(chosen, jobs, runs_per_gpu)
+    failed = launch(chosen, executor, jobs=jobs, minutes=minutes, sbatch=sbatch, runs_per_gpu=runs_per_gpu)
     _print_progress(chosen.record, as_json)
     if chosen.record.counts()["finished"] and chosen.kind != "mario-gan":
         say(f"Compare them: deceiver report {shlex.quote(chosen.name)} --out report")
-    if failed:
-        raise JobError(f"Runs that failed: {len(failed)}.", "Running the sweep again retries them.")
+    raise_for(failed)
 
 
 @app.command(

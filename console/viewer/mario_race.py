@@ -48,8 +48,15 @@ def draw_race(canvas: Canvas, view: Rect, shown: Attempt, runners: Mapping[str, 
 
 def draw_values(canvas: Canvas, view: Rect, move: Move) -> None:
     low, high = min(move.values), max(move.values)
+    places = 3 if max(high, -low) < 10 else 1
     rows = [
-        Bar(name, (value - low) / (high - low or 1), f"{value:.1f}", ORANGE if chosen else MUTED, chosen)
+        Bar(
+            name,
+            (value - low) / (high - low or 1),
+            f"{value:.{places}f}",
+            ORANGE if chosen else MUTED,
+            chosen,
+        )
         for action, (name, value) in enumerate(zip(ACTION_NAMES, move.values, strict=True))
         for chosen in [action == move.action]
     ]

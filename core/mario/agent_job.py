@@ -10,7 +10,7 @@ from deceiver.agents.linear import Diverged
 from deceiver.core.errors import JobError
 from deceiver.core.mario.agent_run import AGENT_FILE, AgentConfig, levels_of
 from deceiver.core.mario.episodes import Episodes
-from deceiver.core.mario.evaluation import evaluate, obstacle_of
+from deceiver.core.mario.evaluation import evaluate, note_obstacles
 from deceiver.core.mario.learners import Knowledge, Pilot
 from deceiver.core.mario.players import find_player, heuristic
 from deceiver.core.mario.stall import Stall
@@ -22,17 +22,14 @@ from deceiver.core.runs.state import Stage
 from deceiver.core.seeds import stream_seed
 
 ITERATION_SECONDS = 0.02
-_NOTED_LEVELS = 10
 _TERMINAL = (Status.FINISHED, Status.KILLED, Status.FELL)
 
 
 def train_agent(session: Session, config: AgentConfig) -> None:
     session.plan([Stage("train", config.iterations, "iterations", ITERATION_SECONDS)])
     training = Training(session, config)
-    for level in training.levels if config.levels else ():  # a generated level comes with its proof
-        session.check_stop()
-        if len(session.state.notes) < _NOTED_LEVELS and (obstacle := obstacle_of(level)):
-            session.note(f"The solver finds no way through {level.name}: {obstacle}.")
+    if config.levels:  # a generated level comes with its proof
+        note_obstacles(session, training.levels)
     session.drive("train", training, publish=training.publish)
     make_agent, progress = find_player(session.folder), []
     for level in training.levels:

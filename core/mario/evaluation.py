@@ -1,6 +1,6 @@
 """How an agent does on a level, and where its episodes end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from statistics import fmean
 from typing import NamedTuple
 
@@ -10,7 +10,9 @@ from deceiver.core.mario.solver import solve
 from deceiver.core.mario.stall import Stall
 from deceiver.core.mario.state import Status
 from deceiver.core.mario.tiles import TILE_PX
+from deceiver.core.runs.session import Session
 
+_NOTED_LEVELS = 10
 ENDINGS = {
     Status.FINISHED: "finished",
     Status.KILLED: "caught",
@@ -64,3 +66,11 @@ def obstacle_of(level: Level) -> str | None:
     """What blocks a level that the solver finds no way through. None also when it runs out of budget."""
     solution = solve(level)
     return solution.obstacle if solution.solved is False else None
+
+
+def note_obstacles(session: Session, levels: Iterable[Level]) -> None:
+    """Tell whoever trains on `levels` of the first few that cannot be finished."""
+    for level in levels:
+        session.check_stop()
+        if len(session.state.notes) < _NOTED_LEVELS and (obstacle := obstacle_of(level)):
+            session.note(f"The solver finds no way through {level.name}: {obstacle}.")

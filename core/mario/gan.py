@@ -43,7 +43,7 @@ class LevelGan:
 def load_gan(run: str | RunFolder | None = None) -> LevelGan:
     """The GAN of a `train-gan` run, by name or path, as of its last checkpoint; or else the bundled one."""
     if run is None:
-        return _read(BUNDLED_GAN, "bundled")
+        return read_gan(BUNDLED_GAN, "bundled")
     folder = run if isinstance(run, RunFolder) else find_run(run)
     if folder.manifest().kind != KIND:
         raise InputError(f"{folder.name} is not a level GAN.", "Train one: deceiver mario train-gan")
@@ -51,10 +51,10 @@ def load_gan(run: str | RunFolder | None = None) -> LevelGan:
         raise InputError(
             f"{folder.name} has saved no GAN yet.", f"Carry it on: deceiver resume {folder.name}"
         )
-    return _read(folder.path / GAN_FILE, folder.name)
+    return read_gan(folder.path / GAN_FILE, folder.name)
 
 
-def _read(path: Path, name: str) -> LevelGan:
+def read_gan(path: Path, name: str) -> LevelGan:
     tree = load_tree(path)
     try:
         weights = {key: weight.astype(np.float32) for key, weight in tree["weights"].items()}

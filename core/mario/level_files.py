@@ -6,7 +6,7 @@ from pathlib import Path
 from deceiver import assets
 from deceiver.core.errors import InputError
 from deceiver.core.mario.level import Level
-from deceiver.core.mario.level_text import Format, format_level, parse_level
+from deceiver.core.mario.level_text import parse_level
 from deceiver.core.mario.tiles import MAX_COLUMNS, MAX_ROWS
 
 BUNDLED_LEVELS = Path(assets.__file__).parent / "levels"
@@ -66,10 +66,6 @@ def read_levels(*paths: Path | str) -> list[Level]:
             causes.append(f"{len(faults) - MAX_NAMED_FAULTS} more files cannot be read.")
         raise InputError("\n".join(causes), faults[0].remedy)
     return levels
-
-
-def write_level(level: Level, path: Path, text_format: Format = Format.VGLC) -> None:
-    write_new_file(path, format_level(level, text_format).encode())
 
 
 def holds(path: Path, content: bytes) -> bool:

@@ -1,17 +1,19 @@
-"""Agents by name: those that play with no training, and those that runs have trained."""
+"""Agents by name: those that come with Deceiver, and those that runs have trained."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Protocol
 
 from deceiver.core.errors import InputError
 from deceiver.core.mario.agent_run import AGENT_FILE, AGENTS, KIND, AgentConfig
+from deceiver.core.mario.deep import run as deep_run
+from deceiver.core.mario.deep.pilot import DeepPilot, load_brain
 from deceiver.core.mario.engine.reflexes import choose_action
 from deceiver.core.mario.game import Agent, Game
 from deceiver.core.mario.learners import Knowledge, Pilot
 from deceiver.core.mario.solver import SolverAgent
 from deceiver.core.runs.files import load_tree
 from deceiver.core.runs.folder import RunFolder
-from deceiver.core.runs.store import find_run
+from deceiver.core.runs.store import NoSuchRun, find_run
 
 
 class Player(Protocol):
@@ -24,11 +26,12 @@ def heuristic(game: Game, /) -> int:
     return choose_action(game.level.course, game.states)
 
 
-PLAYERS: dict[str, Player] = {"solver": lambda seed=0: SolverAgent(), "heuristic": lambda seed=0: heuristic}
-
-
-def make_player(name: str) -> Agent:
-    return find_player(name)()
+_bundled_brain = cache(load_brain)
+PLAYERS: dict[str, Player] = {
+    "solver": lambda seed=0: SolverAgent(),
+    "heuristic": lambda seed=0: heuristic,
+    deep_run.DEEP: lambda seed=0: DeepPilot(_bundled_brain(), seed),
+}
 
 
 def find_player(source: str | RunFolder, *other_choices: str) -> Player:
@@ -39,15 +42,17 @@ def find_player(source: str | RunFolder, *other_choices: str) -> Player:
     if isinstance(source, str) and source in PLAYERS:
         return PLAYERS[source]
     run = source if isinstance(source, RunFolder) else _find_run(source, other_choices)
-    if run.manifest().kind != KIND:
-        raise InputError(f"{run.name} is not a Mario agent.", "Train one: deceiver mario train approx-q")
-    config = run.config(AgentConfig)
-    if config.agent in PLAYERS:
+    if (kind := run.manifest().kind) not in (KIND, deep_run.KIND):
+        raise InputError(f"{run.name} is not a Mario agent.", "Train one: deceiver mario train deep")
+    config = run.config(AgentConfig) if kind == KIND else None
+    if config and config.agent in PLAYERS:
         return PLAYERS[config.agent]
     if not (run.path / AGENT_FILE).exists():
         raise InputError(
             f"{run.name} has saved no agent yet.", f"See how it stands: deceiver show {run.name}"
         )
+    if not config:
+        return partial(DeepPilot, load_brain(run.path / AGENT_FILE))
     knowledge = Knowledge(config)
     try:
         knowledge.restore(load_tree(run.path / AGENT_FILE))
@@ -62,9 +67,7 @@ def _find_run(name: str, other_choices: tuple[str, ...]) -> RunFolder:
 
     try:
         return find_run(name)
-    except InputError as error:
-        if not error.cause.startswith("There is no run"):
-            raise
+    except NoSuchRun as error:
         if name not in AGENTS:
             choices = ", ".join(dict.fromkeys([*PLAYERS, *other_choices, *AGENTS]))
             remedy = f"Choose from {choices}, or give a run. {error.remedy}"

@@ -1,12 +1,12 @@
 """From results to estimates and verdicts, for each task and over all of them."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from deceiver.core.reports import statistics
+from deceiver.core.reports.arms import against_controls
 from deceiver.core.reports.results import Result
 from deceiver.core.reports.statistics import Comparison, Estimate, Scores
 
@@ -96,11 +96,5 @@ class Analysis:
         return strata
 
     def _judge(self, scope: str, tasks: Sequence[str], arms: Sequence[str], measure: str) -> list[Verdict]:
-        """Each arm against each control. Without a control, against the first arm."""
-
-        def control_rank(arm: str) -> int:
-            return _CONTROLS.index(method) + 1 if (method := arm.split()[0]) in _CONTROLS else 0
-
-        pairs = [pair for pair in combinations(sorted(arms, key=control_rank), 2) if control_rank(pair[1])]
-        pairs = pairs or [(arm, arms[0]) for arm in arms[1:]]
+        pairs = against_controls(arms, _CONTROLS)
         return judge(scope, measure, pairs, lambda arm: self._scores(tasks, arm, measure))

@@ -14,7 +14,7 @@ from deceiver.core.atari.config import SIGNS
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.reports.analysis import MEASURES, Analysis
 from deceiver.core.reports.results import Result
-from deceiver.core.reports.statistics import ALPHA, Scores
+from deceiver.core.reports.statistics import ALPHA, Estimate, Scores
 
 COLOURS = [colormaps["tab20"](i) for i in (*range(0, 20, 2), *range(1, 20, 2))]
 
@@ -50,6 +50,13 @@ def plot_mean(axes: Axes, x: Scores, ys: Scores, style: str, colour: Any, label:
         axes.fill_between(x, mean - reach, mean + reach, color=colour, alpha=0.15, linewidth=0)
 
 
+def plot_estimate(axes: Axes, row: int, estimate: Estimate, colour: Any) -> None:
+    value, low, high = estimate
+    if low is not None and high is not None:
+        axes.plot([low, high], [row, row], color=colour, linewidth=9, alpha=0.5, solid_capstyle="butt")
+    axes.plot(value, row, "|", color="black", markersize=13)
+
+
 def _curves(analysis: Analysis, task: str) -> Figure:
     figure = Figure((10, 4), layout="constrained")
     by_steps, by_time = figure.subplots(1, 2, sharey=True)
@@ -77,13 +84,8 @@ def _intervals(analysis: Analysis, task: str) -> Figure:
     figure = Figure((10, 0.9 + 0.35 * len(summaries)), layout="constrained")
     for axes, (measure, title) in zip(figure.subplots(1, 3, sharey=True), MEASURES.items(), strict=True):
         for row, summary in enumerate(summaries):
-            value, low, high = summary.estimates[measure]
             colour = COLOURS[analysis.arms.index(summary.arm) % len(COLOURS)]
-            if low is not None and high is not None:
-                axes.plot(
-                    [low, high], [row, row], color=colour, linewidth=9, alpha=0.5, solid_capstyle="butt"
-                )
-            axes.plot(value, row, "|", color="black", markersize=13)
+            plot_estimate(axes, row, summary.estimates[measure], colour)
         axes.set_yticks(range(len(summaries)), [summary.arm for summary in summaries])
         axes.set_ylim(len(summaries) - 0.5, -0.5)
         tidy(axes, title)

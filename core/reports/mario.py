@@ -1,129 +1,207 @@
-"""Runs of Mario agents, compared level by level as in Mahajan et al. 2022."""
+"""Runs of Mario agents, compared among those that were measured on the same levels.
 
-import hashlib
+The paper's agents are measured as they train, as in Mahajan et al. 2022, and deep ones by their evaluations.
+"""
+
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from deceiver.core.errors import DeceiverError
-from deceiver.core.mario.agent_run import AGENT_FILE, AGENTS, KIND, AgentConfig, levels_of
-from deceiver.core.mario.level import Level
+from deceiver.core.mario import agent_run
+from deceiver.core.mario.deep import run as deep_run
+from deceiver.core.mario.level import Level, digest_of
 from deceiver.core.reports import statistics
 from deceiver.core.reports.analysis import Verdict, judge
+from deceiver.core.reports.arms import against_controls, into_arms, telling_keys
 from deceiver.core.reports.statistics import Scores
 from deceiver.core.reports.tables import Rows, comparison_row, estimate_columns
 from deceiver.core.runs.files import load_tree
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.metrics import read_metrics
-from deceiver.core.settings import as_text, flatten
 from deceiver.core.sweeps.record import status_of
-
-MEASURES = {"mean": "mean distance", "greatest": "greatest distance", "finished": "share finished"}
-_NOT_OF_THE_ARM = ("agent", "seed", "levels", "level_seed")
 
 
 class AgentResult(NamedTuple):
     run: RunFolder
-    config: AgentConfig
-    curves: dict[str, Scores]  # `distance`, `finished` and, of a learner, `states`, by iteration
-    weights: Scores  # (iteration, feature), or empty
+    config: Any
+    levels: list[Level]  # that it was measured on
+    curves: dict[str, Scores]
 
 
-class Contest(NamedTuple):
-    """The runs on one set of levels. They are compared over the iterations that all of them have."""
-
+@dataclass(frozen=True)
+class Contest(ABC):
     task: str
     levels: list[Level]
     arms: dict[str, list[AgentResult]]
 
+    stem: ClassVar[str]  # of its files
+    measures: ClassVar[dict[str, str]]
+    headline: ClassVar[str]  # the measure of the plain verdicts
+
+    @staticmethod
+    @abstractmethod
+    def read(run: RunFolder) -> AgentResult: ...
+
+    @staticmethod
+    @abstractmethod
+    def sort(results: Sequence[AgentResult], left_out: dict[str, str]) -> dict[str, list[AgentResult]]: ...
+
+    @abstractmethod
+    def scores(self, arm: str, measure: str) -> Scores:
+        """One for each seed."""
+
+    @abstractmethod
+    def pairs(self) -> list[tuple[str, str]]: ...
+
+    @abstractmethod
+    def length(self, arm: str) -> dict[str, int]:
+        """How much training the scores stand for, as a column."""
+
+    @abstractmethod
+    def details(self, result: AgentResult) -> dict[str, Any]:
+        """Further columns for one run."""
+
+    def verdicts(self, measure: str | None = None) -> list[Verdict]:
+        chosen = measure or self.headline
+        return judge(self.task, chosen, self.pairs(), lambda arm: [self.scores(arm, chosen)])
+
+
+class PaperContest(Contest):
+    """Over the iterations that all its runs have. Curves are by iteration."""
+
+    stem, headline = "mario", "mean"
+    measures: ClassVar = {
+        "mean": "mean distance",
+        "greatest": "greatest distance",
+        "finished": "share finished",
+    }
+
+    @staticmethod
+    def read(run: RunFolder) -> AgentResult:
+        config, metrics = run.config(agent_run.AgentConfig), read_metrics(run.metrics_path)
+        names = ["distance", "finished", *["states"] * (config.agent != "heuristic")]
+        curves = {n: np.array(metrics[f"train/{n}"].values) for n in names if f"train/{n}" in metrics}
+        if any(len(curves.get(name, ())) != config.iterations for name in names):
+            raise DeceiverError("its metrics lack some iterations")
+        if config.uses("trace_decay"):
+            curves["weights"] = load_tree(run.path / agent_run.AGENT_FILE)["weight_history"]
+        return AgentResult(run, config, agent_run.levels_of(run), curves)
+
+    @staticmethod
+    def sort(results: Sequence[AgentResult], left_out: dict[str, str]) -> dict[str, list[AgentResult]]:
+        keys = telling_keys((result.config for result in results), lambda config: config.agent)
+        ordered = sorted(results, key=lambda result: agent_run.AGENTS.index(result.config.agent))
+        return into_arms(ordered, "agent", [k for k in keys if k not in ("levels", "level_seed")], left_out)
+
     @property
     def iterations(self) -> int:
-        return min(result.config.iterations for results in self.arms.values() for result in results)
+        return int(min(result.config.iterations for results in self.arms.values() for result in results))
 
     def scores(self, arm: str, measure: str) -> Scores:
         name = "finished" if measure == "finished" else "distance"
         curves = np.array([result.curves[name][: self.iterations] for result in self.arms[arm]])
         return np.asarray(curves.max(axis=1) if measure == "greatest" else curves.mean(axis=1))
 
-    def verdicts(self) -> list[Verdict]:
-        pairs = [(later, earlier) for earlier, later in combinations(self.arms, 2)]
-        return judge(self.task, "mean", pairs, lambda arm: [self.scores(arm, "mean")])
+    def pairs(self) -> list[tuple[str, str]]:
+        return [(later, earlier) for earlier, later in combinations(self.arms, 2)]
+
+    def length(self, arm: str) -> dict[str, int]:
+        return {"iterations": self.iterations}
+
+    def details(self, result: AgentResult) -> dict[str, Any]:
+        return {"greedy_progress": result.run.state().results["score"] / 100}
+
+
+class DeepContest(Contest):
+    """Of the final weights, against training on the real levels. Curves are by evaluation."""
+
+    stem, headline = "mario-deep", "progress"
+    measures: ClassVar = {"progress": "progress (%)", "finished": "finished (%)"}
+
+    @staticmethod
+    def read(run: RunFolder) -> AgentResult:
+        config, metrics = run.config(deep_run.DeepConfig), read_metrics(run.metrics_path)
+        progress, finished = metrics.get("eval/score"), metrics.get("eval/finish_rate")
+        if progress is None or finished is None or progress.steps[-1] != config.steps:
+            raise DeceiverError("its final weights were not evaluated")
+        curves = {
+            "steps": np.array(progress.steps),
+            "progress": np.array(progress.values),
+            "finished": 100 * np.array(finished.values),
+        }
+        return AgentResult(run, config, deep_run.material_of(run).tests, curves)
+
+    @staticmethod
+    def sort(results: Sequence[AgentResult], left_out: dict[str, str]) -> dict[str, list[AgentResult]]:
+        keys = telling_keys((result.config for result in results), lambda config: None)
+        ordered = sorted(results, key=lambda result: deep_run.SOURCES.index(result.config.source))
+        return into_arms(ordered, "source", [key for key in keys if key != "eval.levels"], left_out)
+
+    def scores(self, arm: str, measure: str) -> Scores:
+        return np.array([result.curves[measure][-1] for result in self.arms[arm]])
+
+    def pairs(self) -> list[tuple[str, str]]:
+        return against_controls(list(self.arms), ["real"])
+
+    def length(self, arm: str) -> dict[str, int]:
+        return {"steps": self.arms[arm][0].config.steps}
+
+    def details(self, result: AgentResult) -> dict[str, Any]:
+        state = result.run.state()
+        return {"search_steps": state.results.get("search_steps", 0), "seconds": round(state.seconds)}
+
+
+CONTESTS: dict[str, type[Contest]] = {agent_run.KIND: PaperContest, deep_run.KIND: DeepContest}
 
 
 def is_agent_run(run: RunFolder) -> bool:
     """Only a finished one counts."""
-    return status_of(run) == "finished" and run.manifest().kind == KIND
-
-
-def _read(run: RunFolder) -> AgentResult:
-    config, metrics = run.config(AgentConfig), read_metrics(run.metrics_path)
-    learns = config.agent != "heuristic"
-    names = ["distance", "finished", *["states"] * learns]
-    if any(
-        f"train/{n}" not in metrics or len(metrics[f"train/{n}"].steps) != config.iterations for n in names
-    ):
-        raise DeceiverError("its metrics lack some iterations")
-    weights = (
-        load_tree(run.path / AGENT_FILE)["weight_history"] if config.uses("trace_decay") else np.empty(0)
-    )
-    return AgentResult(run, config, {n: np.array(metrics[f"train/{n}"].values) for n in names}, weights)
-
-
-def _arm(config: AgentConfig, rivals: Sequence[AgentConfig]) -> str:
-    """The agent, and the settings in which its runs differ."""
-    others = [flatten(rival) for rival in rivals if rival.agent == config.agent]
-    telling = (
-        f"{key}={as_text(value)}"
-        for key, value in flatten(config).items()
-        if key not in _NOT_OF_THE_ARM and any(other[key] != value for other in others)
-    )
-    return " ".join([config.agent, *telling])
+    return status_of(run) == "finished" and run.manifest().kind in CONTESTS
 
 
 def load_contests(runs: Sequence[RunFolder]) -> tuple[list[Contest], dict[str, str]]:
     """The contests, and why each other run is left out, by its name."""
-    levels, played, left_out = dict[str, list[Level]](), defaultdict[str, list[AgentResult]](list), {}
+    played, left_out = defaultdict[tuple[type[Contest], str], list[AgentResult]](list), {}
     for run in runs:
         try:
-            result, own = _read(run), levels_of(run)
+            result = (kind := CONTESTS[run.manifest().kind]).read(run)
+            played[kind, digest_of(result.levels)].append(result)
         except DeceiverError as error:
             left_out[run.name] = error.cause.rstrip(".")
-            continue
-        content = [(each.tiles.shape, each.tiles.tobytes(), each.start, each.finish_column) for each in own]
-        digest = hashlib.sha256(repr(content).encode()).hexdigest()[:6]
-        levels.setdefault(digest, own)
-        played[digest].append(result)
-    names = {key: own[0].name if len(own) == 1 else f"{len(own):,} levels" for key, own in levels.items()}
+    names = [_name(kind, results[0].levels) for (kind, _), results in played.items()]
     contests = []
-    for digest, results in played.items():
-        arms = defaultdict[str, dict[int, AgentResult]](dict)
-        rivals = list({result.config for result in results})
-        for result in sorted(results, key=lambda r: (AGENTS.index(r.config.agent), r.config.seed)):
-            first = arms[_arm(result.config, rivals)].setdefault(result.config.seed, result)
-            if first is not result:
-                left_out[result.run.name] = f"it repeats the settings and seed of {first.run.name}"
-        name = names[digest]
-        task = f"Mario, {name}" + (f" ({digest})" if list(names.values()).count(name) > 1 else "")
-        contests.append(Contest(task, levels[digest], {arm: [*by.values()] for arm, by in arms.items()}))
+    for name, ((kind, digest), results) in zip(names, played.items(), strict=True):
+        task = f"{name} ({digest})" if names.count(name) > 1 else name
+        contests.append(kind(task, results[0].levels, kind.sort(results, left_out)))
     return contests, left_out
 
 
-def mario_tables(contests: Sequence[Contest], verdicts: Sequence[Verdict]) -> dict[str, Rows]:
+def _name(kind: type[Contest], levels: Sequence[Level]) -> str:
+    place = levels[0].name if len(levels) == 1 else f"{len(levels):,} levels"
+    return f"Mario, tested on {place}" if kind is DeepContest else f"Mario, {place}"
+
+
+def mario_tables(contests: Sequence[Contest]) -> dict[str, Rows]:
     """By the name of each one's CSV file."""
-    summary: Rows = []
-    runs: Rows = []
+    tables = defaultdict[str, Rows](list)
     for contest in contests:
         for arm, results in contest.arms.items():
-            scores = {measure: contest.scores(arm, measure) for measure in MEASURES}
-            who = {"game": contest.task, "arm": arm, "iterations": contest.iterations}
+            scores = {measure: contest.scores(arm, measure) for measure in contest.measures}
+            who = {"game": contest.task, "arm": arm} | contest.length(arm)
             estimates = {measure: statistics.interquartile_mean([s]) for measure, s in scores.items()}
-            summary.append(who | {"runs": len(results)} | estimate_columns(estimates))
+            tables[f"{contest.stem}-summary"].append(
+                who | {"runs": len(results)} | estimate_columns(estimates)
+            )
             for index, result in enumerate(results):
                 own = {measure: float(values[index]) for measure, values in scores.items()}
-                greedy = {"greedy_progress": result.run.state().results["score"] / 100}
-                runs.append({"run": result.run.name} | who | {"seed": result.config.seed} | own | greedy)
-    comparisons = [comparison_row(verdict) for verdict in verdicts]
-    return {"mario-summary": summary, "mario-comparisons": comparisons, "mario-runs": runs}
+                row = {"run": result.run.name} | who | {"seed": result.config.seed} | own
+                tables[f"{contest.stem}-runs"].append(row | contest.details(result))
+        for measure in contest.measures if isinstance(contest, DeepContest) else [contest.headline]:
+            tables[f"{contest.stem}-comparisons"] += map(comparison_row, contest.verdicts(measure))
+    return dict(tables)

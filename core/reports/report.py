@@ -29,7 +29,7 @@ _MARK = ".deceiver-report"  # lists what the last report wrote, which is all tha
 
 class Report(NamedTuple):
     page: Path
-    verdicts: list[str]  # on the final score, or Mario's mean distance
+    verdicts: list[str]  # on the final score, or on each Mario contest's headline
     tables: dict[str, Rows]
     left_out: dict[str, str]
 
@@ -80,7 +80,7 @@ def write_report(runs: Sequence[RunFolder], out: Path) -> Report:
         )
     analysis = Analysis(results)
     judged = [verdict for contest in contests for verdict in contest.verdicts()]
-    rows, figures = tables(analysis) | (mario.mario_tables(contests, judged) if contests else {}), []
+    rows, figures = tables(analysis) | mario.mario_tables(contests), []
     files = {f"{name}.csv": _csv(table) for name, table in rows.items() if table}
     for plate in chain(plates(analysis), mario_plates(contests)):
         for ending in ("pdf", "png"):
@@ -99,7 +99,8 @@ def write_report(runs: Sequence[RunFolder], out: Path) -> Report:
         left_out=left_out,
         notes={result.run.name: notes for result in results if (notes := result.run.state().notes)},
         measures=MEASURES,
-        mario_measures=mario.MEASURES,
+        mario_measures=mario.PaperContest.measures,
+        deep_measures=mario.DeepContest.measures,
         all_tasks=ALL_TASKS,
         version=version("deceiver"),
     ).encode()

@@ -1,6 +1,5 @@
 """Runs as results to compare: a task, an arm, a seed and an evaluation curve each."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,12 +8,12 @@ import numpy as np
 from deceiver.core.atari.config import AtariConfig, atari_config
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.errors import DeceiverError, InputError
+from deceiver.core.reports.arms import into_arms, telling_keys
 from deceiver.core.reports.statistics import Scores
-from deceiver.core.runs.comparison import is_incidental
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.metrics import read_metrics
 from deceiver.core.runs.store import find_run, list_runs
-from deceiver.core.settings import as_text, flatten
+from deceiver.core.settings import flatten
 from deceiver.core.sweeps.record import find_sweep, status_of
 
 
@@ -62,18 +61,17 @@ def _read(run: RunFolder) -> Result:
 
 def _telling_keys(configs: Sequence[AtariConfig]) -> list[str]:
     """Settings that differ between runs of one game and are not explained by the preset."""
-    values, changed = defaultdict(set), {"preset"}
     presets = {
         c: flatten(atari_config({"game": c[0], "preset": c[1]}))
         for c in {(c.game, c.preset) for c in configs}
     }
-    for config in configs:
-        for key, value in flatten(config).items():
-            if config.uses(key) and not is_incidental(key) and key != "method":
-                values[key, config.game].add(value)
-                if value != presets[config.game, config.preset][key]:
-                    changed.add(key)
-    return list(dict.fromkeys(key for (key, _), seen in values.items() if len(seen) > 1 and key in changed))
+    changed = {"preset"} | {
+        key
+        for config in configs
+        for key, value in flatten(config).items()
+        if config.uses(key) and value != presets[config.game, config.preset][key]
+    }
+    return [key for key in telling_keys(configs, lambda config: config.game) if key in changed]
 
 
 def load_results(runs: Sequence[RunFolder]) -> tuple[list[Result], dict[str, str]]:
@@ -84,13 +82,8 @@ def load_results(runs: Sequence[RunFolder]) -> tuple[list[Result], dict[str, str
             loaded.append(_read(run))
         except DeceiverError as error:
             left_out[run.name] = error.cause.rstrip(".")
-    keys, results = _telling_keys([result.config for result in loaded]), dict[tuple[str, str, int], Result]()
-    for result in loaded:
-        config, settings = result.config, flatten(result.config)
-        arm = " ".join(
-            [config.method, *(f"{key}={as_text(settings[key])}" for key in keys if config.uses(key))]
-        )
-        first = results.setdefault((result.task, arm, config.seed), result._replace(arm=arm))
-        if first.run != result.run:
-            left_out[result.run.name] = f"it repeats the settings and seed of {first.run.name}"
-    return [results[key] for key in sorted(results)], left_out
+    keys, results = _telling_keys([result.config for result in loaded]), list[Result]()
+    for task in sorted({result.task for result in loaded}):
+        arms = into_arms((result for result in loaded if result.task == task), "method", keys, left_out)
+        results += [result._replace(arm=arm) for arm in sorted(arms) for result in arms[arm]]
+    return results, left_out

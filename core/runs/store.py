@@ -25,6 +25,10 @@ _NAME = re.compile(r"\w[\w.+=@,-]*")
 _PACKAGES = ("deceiver", "torch", "numpy", "ale-py", "gymnasium", "diffusers", "numba", "cma")
 
 
+class NoSuchRun(InputError):
+    """No run has the name that was given, as against one that is there and cannot be read."""
+
+
 def runs_root() -> Path:
     return Path(os.environ.get("DECEIVER_RUNS") or "runs").expanduser().absolute()
 
@@ -53,7 +57,7 @@ def find_run(
     runs = {run.name: run for run in list_runs()}
     if name not in runs and not os.path.isfile(Path(name) / "manifest.json"):  # noqa: PTH113 (never raises)
         nearest = difflib.get_close_matches(name, runs, n=3)
-        raise InputError(
+        raise NoSuchRun(
             f"There is no run called {name!r} in {runs_root()}.",
             f"The nearest names: {', '.join(nearest)}." if nearest else "List the runs: deceiver runs",
         )

@@ -11,6 +11,7 @@ from deceiver.core.atari.launch import Needs, create_atari_run, expected_stages,
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.atari.reuse import generator_settings
 from deceiver.core.mario.agent_run import AgentConfig, agent_config, create_agent_run
+from deceiver.core.mario.deep.run import STEP_SECONDS, DeepConfig, create_deep_run, deep_config
 from deceiver.core.mario.gan_run import GanConfig, create_gan_run
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.settings import Layer, resolve
@@ -54,17 +55,26 @@ def _agent_needs(config: AgentConfig) -> Needs:
     )
 
 
+def _deep_needs(config: DeepConfig) -> Needs:
+    """A step in the replay takes about 410 bytes, and three times that while it is saved."""
+    replay = 410 * config.agent.replay_rows * config.play.games
+    return Needs(7 * 10**8 + 3 * replay, 2 * 10**7 + 2 * replay)
+
+
 KINDS = {
     "atari": Kind(
         _atari_config,
         create_atari_run,
         needs_of,
         lambda config: repr(generator_settings(config)) if config.method == "deceiver" else "",
-        lambda run: Outputs(run).report_path.exists(),
+        lambda run: Outputs(run, 1).report_path.exists(),
         _atari_timer,
     ),
     "mario-gan": Kind(
         lambda layer: resolve(GanConfig, layer), create_gan_run, lambda config: Needs(10**9, 10**8)
     ),
     "mario-agent": Kind(agent_config, create_agent_run, _agent_needs),
+    "mario-deep": Kind(
+        deep_config, create_deep_run, _deep_needs, timer=lambda: lambda config, _: config.steps * STEP_SECONDS
+    ),
 }

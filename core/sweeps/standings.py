@@ -42,6 +42,8 @@ def standings_of(runs: Sequence[RunFolder]) -> Standings:
     for contest in contests:
         verdicts += contest.verdicts()
         for arm, own in contest.arms.items():
-            estimate = statistics.interquartile_mean([contest.scores(arm, "mean")])
-            scores.append(Standing(contest.task, mario.MEASURES["mean"], arm, len(own), *estimate))
+            estimate = statistics.interquartile_mean([contest.scores(arm, contest.headline)])
+            scores.append(
+                Standing(contest.task, contest.measures[contest.headline], arm, len(own), *estimate)
+            )
     return Standings(scores, list(map(str, verdicts)), left_out | unread)

@@ -8,7 +8,7 @@ from deceiver.core.mario.death_map import death_line
 from deceiver.core.mario.evaluation import evaluate
 from deceiver.core.mario.features import paper_view, state_features
 from deceiver.core.mario.game import Game
-from deceiver.core.mario.level_files import write_level
+from deceiver.core.mario.level_text import format_level
 from deceiver.core.mario.players import find_player
 from deceiver.core.reports.report import write_report
 from deceiver.core.runs.metrics import read_metrics
@@ -18,7 +18,7 @@ from deceiver.core.runs.session import Session
 @pytest.fixture
 def new_run(sketch, tmp_path):
     def make(agent, floor="X" * 24 + "---" + "X" * 13, **settings):
-        write_level(sketch(floor), path := tmp_path / f"{floor}.txt")
+        (path := tmp_path / f"{floor}.txt").write_text(format_level(sketch(floor)))
         return create_agent_run(
             agent_config({"agent": agent, "levels": str(path), "iterations": 12} | settings)
         )

@@ -1,7 +1,7 @@
 from deceiver.core.mario.attempt import Attempt, sight
 from deceiver.core.mario.engine.observe import Seen
 from deceiver.core.mario.game import Game, play
-from deceiver.core.mario.players import make_player
+from deceiver.core.mario.players import find_player
 from deceiver.core.mario.state import ACTION_NAMES, Button, Status
 
 COURSE = ("-" * 20 + "E", "X" * 30 + "----" + "X" * 30)
@@ -16,13 +16,13 @@ def run_out(attempt, buttons=0):
 def test_looking_ahead_leaves_the_agents_game_as_it_would_have_been(sketch):
     level = sketch(*COURSE)
     for name in ("solver", "heuristic"):
-        watched = run_out(Attempt(Game(level), make_player(name)), Button.LEFT)
+        watched = run_out(Attempt(Game(level), find_player(name)()), Button.LEFT)
         assert watched.status == Status.FINISHED
-        assert watched.states == play(Game(level), make_player(name)).states
+        assert watched.states == play(Game(level), find_player(name)()).states
 
 
 def test_the_moves_on_show_are_those_that_then_happen(sketch):
-    attempt = Attempt(Game(sketch(*COURSE)), make_player("solver"))
+    attempt = Attempt(Game(sketch(*COURSE)), find_player("solver")())
     foretold = list(attempt.moves)
     assert len(foretold) == 40
     for move in foretold:
@@ -31,7 +31,7 @@ def test_the_moves_on_show_are_those_that_then_happen(sketch):
 
 
 def test_the_solver_finishes_from_wherever_the_player_leaves_off(sketch):
-    attempt = Attempt(Game(sketch(*COURSE)), make_player("solver"))
+    attempt = Attempt(Game(sketch(*COURSE)), find_player("solver")())
     for _ in range(10):
         attempt.step()
     handed_over_at = attempt.game.state.x
@@ -39,7 +39,7 @@ def test_the_solver_finishes_from_wherever_the_player_leaves_off(sketch):
     for _ in range(30):
         attempt.step(Button.LEFT)
     assert attempt.game.state.x < handed_over_at
-    attempt.hand_to(make_player("solver"))
+    attempt.hand_to(find_player("solver")())
     assert run_out(attempt).status == Status.FINISHED
 
 

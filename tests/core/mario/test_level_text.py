@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from deceiver.core.errors import InputError
 from deceiver.core.mario.level import Level
-from deceiver.core.mario.level_files import read_level, read_levels, write_level
+from deceiver.core.mario.level_files import read_level, read_levels, write_new_file
 from deceiver.core.mario.level_text import Format, as_vglc, format_level, parse_level
 from deceiver.core.mario.structure import repair
 from deceiver.core.mario.tiles import Tile
@@ -107,7 +107,7 @@ def test_a_missing_file_and_an_empty_folder_are_named(tmp_path):
 def test_writing_never_replaces_a_file(tmp_path):
     path = saved(tmp_path, "mine")
     with pytest.raises(InputError, match="File exists"):
-        write_level(parse_level(CLEAN), path)
+        write_new_file(path, CLEAN.encode())
     assert path.read_text() == "mine"
 
 

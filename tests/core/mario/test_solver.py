@@ -3,7 +3,7 @@ import pytest
 from deceiver.core.errors import InputError
 from deceiver.core.mario.game import Game, play
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_levels
-from deceiver.core.mario.players import heuristic, make_player
+from deceiver.core.mario.players import find_player, heuristic
 from deceiver.core.mario.solver import solve
 from deceiver.core.mario.state import Status
 from deceiver.core.mario.structure import broken
@@ -96,7 +96,7 @@ def test_every_level_of_super_mario_bros_is_finished(vglc):
 
 
 def test_the_solver_agent_plans_again_after_someone_else_has_played(sketch):
-    game, agent = Game(gap(sketch, 8)), make_player("solver")
+    game, agent = Game(gap(sketch, 8)), find_player("solver")()
     for _ in range(20):
         game.act(agent(game))
     game.act([0] * 9)
@@ -115,4 +115,4 @@ def test_the_heuristic_agent_passes_each_kind_of_obstacle(sketch):
 
 def test_an_unknown_agent_gets_the_names():
     with pytest.raises(InputError, match="solver, heuristic"):
-        make_player("luigi")
+        find_player("luigi")
