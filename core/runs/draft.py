@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatch
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
@@ -13,13 +13,12 @@ from deceiver.core.atari.config import PRESETS, AtariConfig, atari_config
 from deceiver.core.atari.launch import Needs, needs_of
 from deceiver.core.errors import InputError
 from deceiver.core.jobs import job_of, schema_of
+from deceiver.core.mario import agent_run
+from deceiver.core.mario.deep import run as deep
 from deceiver.core.runs.detached import run_argument
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.store import check_new_name
-from deceiver.core.settings import Layer, Setting, as_text, describe, flatten, resolve
-
-if TYPE_CHECKING:
-    from deceiver.core.mario.agent_run import AgentConfig
+from deceiver.core.settings import Setting, as_text, describe, flatten, resolve
 
 _described = cache(describe)
 
@@ -137,23 +136,21 @@ class GanDraft(Draft):
 
 
 class AgentDraft(Draft):
-    """For `mario train`. Only the settings that the chosen agent uses are on offer, and only they count."""
+    """For `mario train`. Only the settings that the chosen agent has are on offer, and only they count."""
 
-    flags: ClassVar = {"agent": "", **{key: f"--{key}" for key in ("levels", "seed", "iterations")}}
+    flags: ClassVar = {"agent": "", **{key: f"--{key}" for key in ("levels", "seed", "iterations", "steps")}}
     named_after, bases = "agent", ("agent",)
 
-    def __init__(self) -> None:
-        from deceiver.core.mario.agent_run import AgentConfig
+    def __init__(self, agent: str = "") -> None:
+        super().__init__(agent_run.AgentConfig)
+        self.values = {"agent": agent} if agent else {}
 
-        super().__init__(AgentConfig)
+    @property
+    def _is_deep(self) -> bool:
+        return self.values.get("agent") == deep.DEEP
 
-    def _configure(self, values: Layer) -> "AgentConfig":
-        from deceiver.core.mario.agent_run import agent_config
-
-        return agent_config(values)
-
-    def _base(self) -> "AgentConfig":
-        return self._configure({key: self.values[key] for key in self.bases if key in self.values})
+    def _base(self) -> agent_run.AgentConfig:
+        return agent_run.agent_config({key: self.values[key] for key in self.bases if key in self.values})
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -161,21 +158,29 @@ class AgentDraft(Draft):
 
     @property
     def settings(self) -> dict[str, Setting]:
+        if self._is_deep:
+            return _described(deep.DeepConfig)
         base = self._base()
         return {key: setting for key, setting in super().settings.items() if base.uses(key)}
+
+    def choices(self, key: str) -> tuple[str, ...]:
+        return (*agent_run.AGENTS, deep.DEEP) if key == "agent" else super().choices(key)
 
     def command(self) -> list[str]:
         levels = self.values.get("levels")
         if levels and not os.path.exists(levels):  # noqa: PTH110 (never raises)
             raise InputError(f"There is no file or folder {levels}.", "Leave it empty for generated levels.")
-        return ["mario", "train", self._base().agent]
+        return ["mario", "train", self.defaults()["agent"]]
 
     def defaults(self) -> dict[str, Any]:
-        return flatten(self._base())
+        return (
+            {"agent": deep.DEEP} | flatten(deep.deep_config({})) if self._is_deep else flatten(self._base())
+        )
 
     def config(self) -> Struct:
         offered = self.settings
-        return self._configure({key: text for key, text in self.values.items() if key in offered})
+        values = {key: text for key, text in self.values.items() if key in offered}
+        return deep.deep_config(values) if self._is_deep else agent_run.agent_config(values)
 
 
 class Resumption(Draft):
@@ -202,7 +207,8 @@ class Resumption(Draft):
 DRAFTS: dict[str, Callable[[], Draft]] = {
     "atari": AtariDraft,
     "mario-gan": GanDraft,
-    "mario-agent": AgentDraft,
+    agent_run.KIND: AgentDraft,
+    deep.KIND: lambda: AgentDraft(deep.DEEP),
 }
 
 
@@ -212,6 +218,6 @@ def clone_of(run: RunFolder) -> Draft:
     if kind not in DRAFTS:
         raise InputError(f"A run of the kind {kind!r} cannot be cloned.")
     draft = DRAFTS[kind]()
-    everything = draft.values = {key: as_text(value) for key, value in run.settings().items()}
+    everything = draft.values = draft.values | {k: as_text(v) for k, v in run.settings().items()}
     draft.values = {key: everything[key] for key in draft.bases if key in everything} | draft.changes()
     return draft

@@ -6,6 +6,7 @@ import pytest
 from deceiver.core.atari.config import atari_config
 from deceiver.core.errors import InputError, JobError
 from deceiver.core.mario.agent_run import agent_config
+from deceiver.core.mario.deep.run import deep_config
 from deceiver.core.mario.level_shelf import generate_arguments
 from deceiver.core.runs import usage
 from deceiver.core.runs.detached import command_line, document_of
@@ -55,6 +56,15 @@ def test_a_mario_agent_has_its_own_defaults_and_is_offered_only_what_it_uses():
 def test_a_clone_of_a_mario_agent_has_every_setting():
     config = agent_config({"agent": "exact-q", "learning_rate": 0.01, "level_seed": 3})
     assert clone_of(create_run("mario-agent", config, seed=0, stem="run")).config() == config
+
+
+def test_the_deep_agent_has_settings_of_its_own(tmp_path):
+    draft = AgentDraft("deep")
+    draft.values |= {"iterations": "5", "steps": "1e3", "agent.width": "16"}
+    assert command_line(draft.arguments()) == "deceiver mario train deep --steps 1000 --set agent.width=16"
+    config = deep_config({"levels": str(tmp_path), "source": "one-real", "play.games": 8})
+    clone = clone_of(create_run("mario-deep", config, seed=0, stem="run"))
+    assert (clone.config(), clone.arguments()[:3]) == (config, ["mario", "train", "deep"])
 
 
 def test_cloning_a_run_tries_no_module_that_it_names():
