@@ -1,5 +1,6 @@
 """The `deceiver` command. Commands import what they need when they run, so that it starts at once."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -45,6 +46,8 @@ def _options(
 
 
 def main() -> None:
+    # numpy's products are all small here, and its idle threads spin on the cores that torch needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="deceiver")
     except DeceiverError as error:

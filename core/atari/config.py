@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from deceiver.agents.settings import AgentSettings
 from deceiver.assets import ASSETS
-from deceiver.core.atari.games import find_game, game_names
+from deceiver.core.atari.games import find_game
 from deceiver.core.errors import InputError
 from deceiver.core.settings import Layer, describe, read_layer, resolve
 from deceiver.generators.settings import DiffusionSettings, PredictorSettings
@@ -162,6 +162,12 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
         return self.collect_budget + (number - 1) * (self.steps - self.collect_budget) // self.collect.rounds
 
 
+def preset_layers(game: str, preset: str) -> list[Layer]:
+    """The preset's file, and then the one that it has for this game, as far as they exist."""
+    files = {file.stem: file for file in (ASSETS / "presets").glob("*.toml")}
+    return [read_layer(files[name]) for name in (preset, f"{preset}-{game}") if name in files]
+
+
 def atari_config(*layers: Layer, files: Iterable[Path] = ()) -> AtariConfig:
     """The preset, then `files`, then `layers`. Any of them may name the game and the preset."""
     given = [*map(read_layer, files), *layers]
@@ -174,9 +180,7 @@ def atari_config(*layers: Layer, files: Iterable[Path] = ()) -> AtariConfig:
             f"The settings file sets every key, so the preset {preset} would change nothing but its name.",
             "Leave out the preset, or keep in the file only the keys that you want to change.",
         )
-    names = (preset, f"{preset}-{game}") if game in game_names() else (preset,)
-    files = (ASSETS / "presets" / f"{name}.toml" for name in names)
-    base = [read_layer(file) for file in files if file.exists()]
+    base = preset_layers(game, preset)
     config = resolve(AtariConfig, *base, *given, {"game": game, "preset": preset})
     if config.collect.rounds > 1 and config.collect.source == "random":
         raise InputError(

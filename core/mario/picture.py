@@ -73,13 +73,13 @@ def level_picture(level: Level) -> Picture:
     return view.draw(level, tiles, figures, initial_state(level).view(np.recarray)[0])
 
 
-def frame(game: Game, *, columns: int = FRAME_COLUMNS) -> Picture:
-    """The view around Mario: 240 pixels high and `columns` tiles wide, whatever the level's size."""
+def frame(game: Game, *, columns: int = FRAME_COLUMNS, plain: bool = False) -> Picture:
+    """The view around Mario, 240 pixels high and `columns` tiles wide. `plain` has no scenery."""
     left, top = camera(game, columns=columns)
-    height = FRAME_ROWS * TILE_PX
-    view = _View(
-        left, top, scenery(left, game.level.rows * TILE_PX - top - height, columns * TILE_PX, height)
-    )
+    height, width = FRAME_ROWS * TILE_PX, columns * TILE_PX
+    bottom = game.level.rows * TILE_PX - top - height
+    canvas = np.full((height, width), OUTLINE, np.uint8) if plain else scenery(left, bottom, width, height)
+    view = _View(left, top, canvas)
     figures = game.states["entities"][0, : game.states["entity_count"].item()]
     return view.draw(
         game.level,

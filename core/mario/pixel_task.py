@@ -7,6 +7,7 @@ import numpy as np
 from deceiver.core.mario.env import MarioEnv
 from deceiver.core.mario.gan import load_gan
 from deceiver.core.mario.generate import generate
+from deceiver.core.mario.picture import frame
 from deceiver.core.mario.request import Request
 
 COLUMNS, STRETCHES, HOLD_TICKS = 100, 10, 4
@@ -33,3 +34,7 @@ class PixelTask(MarioEnv):
         before, self._stretches = self._stretches, int(self.game.progress * STRETCHES)
         died = terminated and not info["finished"]
         return observation, -1.0 if died else self._stretches - before, terminated, truncated, info
+
+    def _observe(self) -> Any:
+        """In 84×84 grey, Mario is lost against the scenery, and its scrolling changes every pixel."""
+        return frame(self.game, plain=True)

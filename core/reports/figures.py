@@ -1,5 +1,6 @@
 """The report's figures."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -11,6 +12,7 @@ from matplotlib.ticker import EngFormatter
 from scipy import stats
 
 from deceiver.core.atari.config import SIGNS
+from deceiver.core.atari.games import short_name
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.reports.analysis import MEASURES, Analysis
 from deceiver.core.reports.results import Result
@@ -127,6 +129,8 @@ def _samples(result: Result) -> Figure | None:
 def plates(analysis: Analysis) -> Iterator[Plate]:
     for task in dict.fromkeys(summary.task for summary in analysis.summaries):
         stem = task.replace(" ", "-")
+        if stem != short_name(stem):  # an id, which is no file's name
+            stem = f"{short_name(stem)}-{zlib.crc32(task.encode()):08x}"
         if task in analysis.tasks:
             caption = "Mean score, with a 95% t interval over seeds (the paper's Figures 7–9 and 11–13)."
             yield Plate(f"{stem}-curves", task, caption, _curves(analysis, task))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deceiver.core.atari.config import AtariConfig, atari_config
+from deceiver.core.atari.config import AtariConfig, preset_layers
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.errors import DeceiverError, InputError
 from deceiver.core.reports.arms import into_arms, telling_keys
@@ -13,7 +13,7 @@ from deceiver.core.reports.statistics import Scores
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.metrics import read_metrics
 from deceiver.core.runs.store import find_run, list_runs
-from deceiver.core.settings import flatten
+from deceiver.core.settings import flatten, resolve
 from deceiver.core.sweeps.record import find_sweep, status_of
 
 
@@ -51,7 +51,7 @@ def _read(run: RunFolder) -> Result:
     if scores.steps[-1] != config.steps:
         raise InputError("its final weights were not evaluated")
     steps = np.array(metrics["eval/env_steps"].values)
-    seconds, report = np.array(scores.seconds), Outputs(run).report()
+    seconds, report = np.array(scores.seconds), Outputs(run, 1).report()
     if report and "generators_from" in run.state().results:
         # It would have had to train them. Counted steps exceed the agent's from that point on.
         seconds += report.seconds * (steps > np.array(scores.steps))
@@ -62,8 +62,7 @@ def _read(run: RunFolder) -> Result:
 def _telling_keys(configs: Sequence[AtariConfig]) -> list[str]:
     """Settings that differ between runs of one game and are not explained by the preset."""
     presets = {
-        c: flatten(atari_config({"game": c[0], "preset": c[1]}))
-        for c in {(c.game, c.preset) for c in configs}
+        c: flatten(resolve(AtariConfig, *preset_layers(*c))) for c in {(c.game, c.preset) for c in configs}
     }
     changed = {"preset"} | {
         key

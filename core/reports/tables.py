@@ -4,6 +4,7 @@ import csv
 from typing import Any
 
 from deceiver.assets import ASSETS
+from deceiver.core.atari.outputs import Outputs
 from deceiver.core.reports.analysis import Analysis, Verdict
 from deceiver.core.reports.figures import mean_curve
 from deceiver.core.reports.statistics import Estimate
@@ -63,6 +64,7 @@ def tables(analysis: Analysis) -> dict[str, Rows]:
     """By the name of each one's CSV file."""
     runs: Rows = []
     curves: Rows = []
+    labels: Rows = []
     for r in analysis.results:
         who = {"run": r.run.name, "game": r.task, "arm": r.arm, "seed": r.config.seed}
         ends = {
@@ -71,6 +73,8 @@ def tables(analysis: Analysis) -> dict[str, Rows]:
             "seconds": float(r.seconds[-1]),
         }
         runs.append(who | analysis.measures[str(r.run.path)] | ends)
+        if (held_out := Outputs(r.run).held_out()) and (rewarded := held_out.on_rewarded()):
+            labels.append(who | rewarded._asdict())
         for steps, *point in zip(
             r.steps, r.seconds.tolist(), r.scores.tolist(), r.clipped.tolist(), strict=True
         ):
@@ -87,6 +91,7 @@ def tables(analysis: Analysis) -> dict[str, Rows]:
         "summary": summary,
         "comparisons": [comparison_row(verdict) for verdict in analysis.verdicts],
         "table1": _beside_the_paper(analysis),
+        "labels": labels,
         "runs": runs,
         "curves": curves,
     }

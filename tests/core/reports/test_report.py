@@ -2,8 +2,9 @@ import csv
 import re
 
 import pytest
+from msgspec.structs import replace
 
-from deceiver.core.atari.config import atari_config
+from deceiver.core.atari.config import AtariConfig, atari_config
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.errors import InputError
 from deceiver.core.reports.analysis import Analysis
@@ -125,3 +126,13 @@ def test_metrics_export_to_tensorboard_once_however_often_asked(tmp_path):
             (event.step, value.simple_value) for value in event.summary.value if value.tag == "eval/score"
         ]
     assert found == [(100, 3), (200, 7)]
+
+
+@pytest.mark.parametrize("game", ["mine:../../Up-v0", "../../<i>$\\frac$"])
+def test_a_strangers_game_names_no_file_outside_the_report(game, smoke_copy, tmp_path):
+    smoke_copy.write_config(replace(smoke_copy.config(AtariConfig), game=game))
+    report = write_report([smoke_copy], out := tmp_path / "a" / "b" / "out")
+    assert {path.parent for path in tmp_path.rglob("*.png")} == {out}
+    assert "<i>" not in report.page.read_text()
+    assert [row["game"] for row in rows(out / "runs.csv")] == [game]
+    assert int(rows(out / "labels.csv")[0]["clips"]) == Outputs(smoke_copy).held_out().rewarded.sum()
