@@ -73,10 +73,13 @@ class WatchScene(Scene):
         showing, emulator = self.showing, self.showing.emulator
         canvas.box(area, PANEL, radius=8)
         room, figures = cut(area.inflate(-2 * GAP, -2 * GAP), left=-96)
-        screen = Rect(0, 0, 1200, 1000).fit(room)  # a television's pixels were wider than high
-        canvas.picture(emulator.picture(), screen)
+        picture = emulator.picture()
+        screen = Rect(0, 0, round(1000 * (emulator.aspect or picture.shape[1] / picture.shape[0])), 1000).fit(
+            room
+        )
+        canvas.picture(picture, screen)
         facts = {
-            "score": f"{emulator.score:,.0f}",
+            "score": f"{round(emulator.score, 3):,.10g}",
             "step": f"{emulator.steps:,}",
             "game": f"{showing.number + 1}",
         }

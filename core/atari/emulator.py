@@ -19,6 +19,7 @@ class Emulator(Simulator):
     """Sticky actions and no-op starts are drawn here, because ALE's own are lost when a state is cloned."""
 
     steps_per_second = 60 / FRAME_SKIP
+    aspect = 1.2
     clips_rewards = rewinds = True
 
     def __init__(self, game: str, settings: EmulatorSettings) -> None:

@@ -21,6 +21,7 @@ class Step(NamedTuple):
 class Simulator(ABC):
     action_names: list[str]
     steps_per_second: float
+    aspect: float | None = None  # of the screen, where its pixels are not square
     clips_rewards = False  # the learner gets their signs, and not their shares of the largest
     rewinds = False  # `restore` is quick enough to try out actions with
 
