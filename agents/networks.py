@@ -47,6 +47,10 @@ class QNetwork(nn.Module):
             last.weight.data /= 10
 
     def forward(self, states: Tensor) -> Tensor:
+        if states.dtype != torch.uint8 or states.shape[1:] != (STACK, 84, 84):
+            raise ValueError(
+                f"States must be uint8 (n, 4, 84, 84), and these are {states.dtype} {tuple(states.shape)}."
+            )
         x = torch.cat([self.background.repeat(1, STACK, 1, 1), states.contiguous()])
         # Mixing and scaling the filters costs less than doing so to the frames.
         weight = (self.mixture.T @ self.first.weight.flatten(2)).view_as(self.first.weight)

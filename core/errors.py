@@ -1,5 +1,9 @@
 """The two kinds of error that reach a user as a message and never as a traceback."""
 
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class DeceiverError(Exception):
     """`cause` says what went wrong and `remedy` what to do about it."""
@@ -20,3 +24,20 @@ class InputError(DeceiverError):
 
 class JobError(DeceiverError):
     """The input was right, but the job could not be done."""
+
+
+@contextmanager
+def blamed(what: str) -> Iterator[None]:
+    """Around a user's own code: whatever it raises becomes a message that starts with `what`."""
+    try:
+        yield
+    except DeceiverError:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        where = (
+            ""
+            if isinstance(error, ImportError)
+            else f"It was raised in {place.filename}, line {place.lineno}."
+        )
+        raise InputError(f"{what}: {type(error).__name__}: {error}", where) from error

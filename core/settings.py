@@ -40,7 +40,7 @@ class Setting(NamedTuple):
 
     def check(self, value: Any) -> Any:
         """`value` as this setting's type. Text is read as a number, a truth value or a choice if need be."""
-        candidate = value
+        candidate = value.item() if getattr(value, "shape", None) == () else value  # a NumPy scalar
         if isinstance(value, str) and not any(isinstance(kind, inspect.StrType) for kind in self._kinds):
             candidate = _literal(value.strip().lower())
         if isinstance(candidate, float) and candidate.is_integer():
@@ -102,7 +102,7 @@ def _leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 def flatten(tree: Mapping[str, Any] | Struct) -> dict[str, Any]:
     """Nested tables, or a config, as values by dotted key."""
-    return dict(_leaves(msgspec.to_builtins(tree)))
+    return dict(_leaves(msgspec.to_builtins(tree) if isinstance(tree, Struct) else tree))
 
 
 def nested(layer: Layer) -> dict[str, Any]:

@@ -170,7 +170,7 @@ def export(
     if out.suffix.lower() != ".npz":
         raise InputError(f"{out} does not end in .npz, which is the format that is written.")
     folder = find_run(
-        name, lambda run: Outputs(run, 1).path("real" if real else "labels").exists(), "run with samples"
+        name, lambda run: bool(Outputs(run).latest("real" if real else "labels")), "run with samples"
     )
     samples = Run(folder).samples("real" if real else "synthetic")
     samples.save(out)

@@ -17,8 +17,9 @@ from deceiver.core.atari.harvest import Harvest, median_frame, real_clips
 from deceiver.core.atari.outputs import GeneratorQuality, Outputs, RealClips, Samples
 from deceiver.core.atari.sampling import judge
 from deceiver.core.atari.simulator import resized
+from deceiver.core.atari.synthetic import empty_buffer_error
 from deceiver.core.compute import flushing_denormals, set_up_compute
-from deceiver.core.errors import InputError, JobError
+from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.loop import Loop, check_finite
 from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
@@ -35,6 +36,10 @@ def _resized(clips: Frames, shape: tuple[int, ...]) -> Frames:
         return clips
     frames = [resized(frame, shape) for frame in clips.reshape(-1, *clips.shape[-2:])]
     return np.reshape(frames, (*clips.shape[:-2], *shape))
+
+
+def _loaded(experience: Experience | File) -> Experience:
+    return experience if isinstance(experience, Experience) else Experience.load(experience)
 
 
 def _drive(stage: str, loop: Loop, prefix: str, publish: Callable[[], None]) -> None:
@@ -76,13 +81,14 @@ class Augmenter:
             AtariConfig, flatten(self._config), {"collect.clip_steps": experience.rewards.shape[1]}
         )
 
-    def can_fit(self, experience: Experience) -> bool:
+    def can_fit(self, experience: Experience | File) -> bool:
         """Whether it holds enough rewarded clips."""
-        return _rewarded(experience, self._config_for(experience)) is not None
+        given = _loaded(experience)
+        return _rewarded(given, self._config_for(given)) is not None
 
     def fit(self, experience: Experience | File) -> "Augmenter":
         """Rewarded clips teach the diffusion models, and all clips the predictor. Each fit starts afresh."""
-        given = experience if isinstance(experience, Experience) else Experience.load(experience)
+        given = _loaded(experience)
         config = self._config_for(given)
         if not (real := _rewarded(given, config)):
             raise InputError(
@@ -106,11 +112,7 @@ class Augmenter:
     def _keep(self, samples: Samples, real: RealClips, shape: tuple[int, ...]) -> None:
         threshold = samples.threshold(self._config.synthetic.threshold)
         if not (kept := samples.kept(threshold)).any():
-            raise JobError(
-                f"No synthetic sample reached confidence {threshold:g} "
-                f"(the highest was {samples.confidence.max():.3f}).",
-                "Lower synthetic.threshold, or leave it at auto.",
-            )
+            raise empty_buffer_error(None, "synthetic sample", threshold, samples.confidence)
         clips, actions, rewards, terminal = samples.labelled(real, kept)
         self.samples = Experience(_resized(clips, shape), actions, rewards, terminal)
         self.quality = judge(samples, real)

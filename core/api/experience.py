@@ -15,7 +15,7 @@ from deceiver.agents.mixing import ClipBuffer
 from deceiver.agents.replay import STACK, Batch, Frames
 from deceiver.core import machine
 from deceiver.core.atari.config import MOST_ACTIONS, MOST_CLIP_STEPS
-from deceiver.core.errors import InputError
+from deceiver.core.errors import InputError, blamed
 from deceiver.core.runs.files import write_whole
 
 File = str | PathLike[str]
@@ -24,7 +24,8 @@ _TRANSITIONS = ("states", "actions", "rewards", "next_states", "terminal")
 
 
 def _frames(name: str, given: ArrayLike, lengths: range) -> Frames:
-    frames = np.asarray(given)
+    with blamed(f"{name} is not an array"):
+        frames = np.asarray(given)
     if (
         frames.dtype != np.uint8
         or frames.ndim != 4
@@ -40,8 +41,9 @@ def _frames(name: str, given: ArrayLike, lengths: range) -> Frames:
 
 
 def _numbers(name: str, given: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any]:
-    numbers = np.asarray(given)
-    if numbers.dtype.kind not in "biuf" or not np.isfinite(numbers).all():
+    with blamed(f"{name} is not an array"):
+        numbers = np.asarray(given)
+    if numbers.dtype.kind not in "biuf" or not (np.abs(numbers.astype(float)) < 1e30).all():
         raise InputError(f"{name} holds something other than finite numbers.")
     if numbers.shape[:1] != shape[:1] or numbers.size != np.prod(shape):
         raise InputError(f"{name} has the shape {numbers.shape}, where the frames call for {shape}.")
@@ -102,12 +104,14 @@ class Experience:
         np.savez_compressed(content, **{field.name: getattr(self, field.name) for field in fields(self)})
         try:
             write_whole(Path(path), content.getvalue())
-        except OSError as error:
-            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+        except (OSError, ValueError) as error:
+            raise InputError(f"{path} cannot be written: {getattr(error, 'strerror', error)}.") from None
 
     @classmethod
     def load(cls, path: File) -> "Experience":
         """From what `save` wrote, or from arrays named as the arguments of `from_transitions`."""
+        if not isinstance(path, str | PathLike):
+            raise InputError(f"A {type(path).__name__} is neither an Experience nor a file's path.")
         own = [field.name for field in fields(cls)]
         try:
             with zipfile.ZipFile(path) as archive:

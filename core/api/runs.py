@@ -118,6 +118,10 @@ def run(
     name: str | None = None,
 ) -> Run:
     """`deceiver run`, in this process. `settings` takes dotted keys or nested dicts."""
+    if not isinstance(game, str):
+        raise InputError(
+            f"A game is given by its name, not as a {type(game).__name__}.", "Register it with Gymnasium."
+        )
     allow_import(game)
     flags = _given({"game": game, "preset": preset, "method": method, "seed": seed, "steps": steps})
     resolved = atari_config(flags, flatten(settings or {}), files=[Path(config)] if config else [])

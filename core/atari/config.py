@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from deceiver.agents.settings import AgentSettings
 from deceiver.assets import ASSETS
-from deceiver.core.atari.games import find_game
+from deceiver.core.atari.games import MARIO, find_game, game_names
 from deceiver.core.errors import InputError
 from deceiver.core.settings import Layer, describe, read_layer, resolve
 from deceiver.generators.settings import DiffusionSettings, PredictorSettings
@@ -126,6 +126,11 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def collects(self) -> bool:
         return self.method in ("deceiver", "oversample")
+
+    @property
+    def shares_generators(self) -> bool:
+        """A user's own game may have been edited since another run played it."""
+        return self.method == "deceiver" and self.game in (*game_names(), MARIO)
 
     @property
     def clip_shape(self) -> tuple[int, int, int]:

@@ -1,6 +1,5 @@
 """Any Gymnasium environment with pictures and discrete actions, as a game."""
 
-import math
 import weakref
 import zlib
 from typing import Any
@@ -13,19 +12,18 @@ from deceiver.agents.replay import Frames
 from deceiver.core.atari.config import MOST_ACTIONS, EmulatorSettings
 from deceiver.core.atari.games import registered_id
 from deceiver.core.atari.simulator import Simulator, Step, resized
-from deceiver.core.errors import InputError, JobError
+from deceiver.core.errors import InputError, JobError, blamed
 
-_MOST_CHANNELS = 16
+_MOST_CHANNELS, _LARGEST_REWARD = 16, 1e30
 _LUMINANCE = (0.299, 0.587, 0.114)
-_PICTURES = "Deceiver needs pictures: a Box of (height, width), with or without channels before or after."
+_PICTURES = (
+    "Deceiver needs pictures: a Box of (height, width), with or without up to 16 channels before or after."
+)
 
 
 def make_environment(game: str) -> gymnasium.Env[Any, Any]:
-    name = registered_id(game)
-    try:
-        return gymnasium.make(name, disable_env_checker=True)
-    except (gymnasium.error.Error, ImportError) as error:
-        raise InputError(f"Gymnasium cannot make {game}: {error}") from None
+    with blamed(f"Gymnasium cannot make {game}"):
+        return gymnasium.make(registered_id(game), disable_env_checker=True)
 
 
 class Greyscale:
@@ -35,7 +33,11 @@ class Greyscale:
         if not isinstance(space, spaces.Box):
             raise InputError(f"{name} has observations of the kind {type(space).__name__}.", _PICTURES)
         shape = space.shape
-        if len(shape) not in (2, 3) or (len(shape) == 3 and min(shape[0], shape[2]) > _MOST_CHANNELS):
+        # The channels are the last axis, unless only the first can be.
+        last = len(shape) == 3 and (shape[0] == shape[1] or shape[2] in (1, 3) or shape[2] <= shape[0])
+        self._name, self._shape, self._channels_first = name, shape, len(shape) == 3 and not last
+        channels = shape[0 if self._channels_first else 2] if len(shape) == 3 else 1
+        if len(shape) not in (2, 3) or channels > _MOST_CHANNELS:
             raise InputError(f"{name} has observations of shape {shape}.", _PICTURES)
         self._low, high = float(space.low.min()), float(space.high.max())
         if not 0 < high - self._low < 2**32:
@@ -44,15 +46,22 @@ class Greyscale:
                 "Give its observation space the bounds of its pixels, such as 0 and 255.",
             )
         self._scale = 255 / (high - self._low)
-        self._channels_first = len(shape) == 3 and shape[0] < shape[2] and shape[2] not in (1, 3)
-        channels = 1 if len(shape) == 2 else shape[0 if self._channels_first else 2]
         # Unequal weights, so that what shows in one channel differs from what shows in another.
         weights = np.array(_LUMINANCE if channels == 3 else range(1, channels + 1), np.float32)
         self._weights = weights / weights.sum()
 
     def channels(self, observation: Any) -> Any:
         """(height, width, channel), from 0 to 255."""
-        levels = (np.atleast_3d(np.asarray(observation, np.float32)) - self._low) * self._scale
+        given = np.asarray(observation, np.float32)
+        if given.shape != self._shape:
+            raise InputError(
+                f"{self._name} gave a picture of shape {given.shape}, and its space has {self._shape}."
+            )
+        levels = (np.atleast_3d(given) - self._low) * self._scale
+        if not (levels.min() > -1 and levels.max() < 256):
+            raise InputError(
+                f"{self._name} gave pixels from {given.min():g} to {given.max():g}, outside its space's bounds."
+            )
         return np.moveaxis(levels, 0, 2) if self._channels_first else levels
 
     def __call__(self, observation: Any) -> Frames:
@@ -88,18 +97,24 @@ class Environment(Simulator):
 
     def _begin(self, seed: int) -> Frames:
         self._seed, self._taken = seed, []
-        self._observation, _ = self._env.reset(seed=seed)
-        return self._frame()
+        with blamed(f"{self._name} failed in reset"):
+            self._observation, _ = self._env.reset(seed=seed)
+            return self._frame()
 
     def _frame(self) -> Frames:
         return resized(self._grey(self._observation))
 
     def _take(self, action: int) -> tuple[float, bool, bool]:
         self._taken.append(action)
-        self._observation, reward, terminated, truncated, _ = self._env.step(self._first_action + action)
-        if not math.isfinite(reward):
-            raise JobError(f"{self._name} gave the reward {reward}.", "Rewards must be finite numbers.")
-        return float(reward), bool(terminated), bool(truncated)
+        with blamed(f"{self._name} failed in step"):
+            self._observation, reward, terminated, truncated, _ = self._env.step(self._first_action + action)
+            outcome = float(reward), bool(terminated), bool(truncated)
+        if not abs(outcome[0]) < _LARGEST_REWARD:
+            raise JobError(
+                f"{self._name} gave the reward {reward}.",
+                f"Rewards must be numbers within ±{_LARGEST_REWARD:g}.",
+            )
+        return outcome
 
     def step(self, action: int) -> Step:
         outcome = self._take(self._sticky(action))

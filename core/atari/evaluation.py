@@ -27,7 +27,7 @@ class Episode(NamedTuple):
     score: float
     score_clipped: float
     steps: int
-    truncated: bool
+    truncated: bool  # by `emulator.max_episode_steps`, and not by a limit of the game's own
 
 
 class Game:
@@ -71,9 +71,8 @@ def play_episodes(
         for (number, game), action in zip(list(games.items()), greedy, strict=True):
             step, emulator = game.step(game.explored(action, config.eval.epsilon)), game.emulator
             if step.terminated or step.truncated:
-                episodes[number] = Episode(
-                    emulator.score, emulator.score_clipped, emulator.steps, step.truncated
-                )
+                cut = step.truncated and emulator.steps >= config.emulator.max_episode_steps
+                episodes[number] = Episode(emulator.score, emulator.score_clipped, emulator.steps, cut)
                 idle.append(games.pop(number).emulator)
         on_step(len(episodes))
     return [episodes[number] for number in sorted(episodes)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from deceiver.core.atari.config import SIGNS, AtariConfig
 from deceiver.core.atari.gallery import Gallery
-from deceiver.core.atari.models import emerging_clips, latest, load_predictor
+from deceiver.core.atari.models import emerging_clips, load_predictor
 from deceiver.core.atari.outputs import Outputs, Samples
 from deceiver.core.compute import set_up_compute
 from deceiver.core.errors import InputError
@@ -25,7 +25,7 @@ class Emerging(NamedTuple):
 def fresh_samples(run: RunFolder, *, count: int, seed: int) -> Iterator[Emerging]:
     """`count` clips, shared among the signs that have a model. Those of the last step are labelled."""
     outputs, config = Outputs(run), run.config(AtariConfig)
-    trained = [sign for sign, name in SIGNS.items() if latest(run, f"diffusion {name}").exists()]
+    trained = [sign for sign, name in SIGNS.items() if outputs.path(f"diffusion {name}").exists()]
     if not trained or not (real := outputs.real()):
         raise InputError(
             f"{run.name} has saved no diffusion model of a reward's sign.",

@@ -7,9 +7,10 @@ import sys
 from functools import cache
 from importlib import import_module
 from importlib.metadata import distribution
+from importlib.util import find_spec
 from pathlib import Path, PurePath
 
-from deceiver.core.errors import InputError
+from deceiver.core.errors import InputError, blamed
 
 MARIO = "mario"
 IMPORTS = "DECEIVER_IMPORT"  # the modules that the user allows, with commas between them
@@ -85,11 +86,12 @@ def registered_id(game: str) -> str:
                 f"The game {game} would import the module {module}, and only a file has asked for that.",
                 f"If you trust the module, repeat the command after: export {IMPORTS}={module}",
             )
-        sys.path.append(str(Path.cwd()))
+        installed = list(sys.path)
         try:
-            import_module(module)
-        except ImportError as error:
-            raise InputError(
-                f"The module {module} cannot be imported: {error}.", "Install it, or work in its folder."
-            ) from None
+            # Only for this import, or libraries would load their optional modules from the folder too.
+            sys.path += [] if find_spec(module.partition(".")[0]) else [str(Path.cwd())]
+            with blamed(f"The module {module} cannot be imported"):
+                import_module(module)
+        finally:
+            sys.path[:] = [path for path in sys.path if path in installed or path != str(Path.cwd())]
     return named[2]

@@ -58,10 +58,11 @@ class Generation:
         return stream_seed(self.config.seed, "round", self.outputs.number, purpose)
 
     def _earlier(self, *names: str) -> Path | None:
-        """The first of these models that the round before has."""
-        number = self.outputs.number
-        paths = [Outputs(self.outputs.run, number - 1).path(name) for name in names if number > 1]
-        return next(filter(Path.exists, paths), None)
+        """The first of these models that an earlier round has."""
+        before = self.outputs.number - 1
+        return (
+            next(filter(None, map(Outputs(self.outputs.run, before).latest, names)), None) if before else None
+        )
 
     def _predictor(self, weights: Path | None) -> Predictor:
         predictor = models.new_predictor(self.config, self.actions)

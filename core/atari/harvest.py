@@ -74,7 +74,7 @@ def median_frame(frames: Frames) -> Frames:
 def real_clips(
     harvests: Mapping[int, Harvest], collect: CollectSettings, background: Frames, steps: int
 ) -> RealClips:
-    """A clip's number decides whether it is held out, so no later round trains on one that was."""
+    """A clip's number decides whether it is held out, so that stays the same from round to round."""
     chosen = {sign: harvest.numbers() for sign, harvest in harvests.items()}
     numbers = np.concatenate(list(chosen.values()))
     clips, actions, rewards, terminal = (

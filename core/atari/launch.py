@@ -89,7 +89,9 @@ def check_machine(config: AtariConfig) -> None:
     if config.game not in game_names():
         from deceiver.core.atari.simulator import open_game
 
-        open_game(config)
+        game = open_game(config)
+        game.reset(0)
+        game.step(0)
     if config.device == "cuda":
         from deceiver.core.compute import set_up_compute
 

@@ -78,21 +78,15 @@ def load_policy(run: RunFolder, device: torch.device = CPU) -> Policy:
     return Policy(load_weights(path, QNetwork(config.agent, actions)), actions, device)
 
 
-def latest(run: RunFolder, name: str) -> Path:
-    """A model's file from the last round that has saved it."""
-    paths = [Outputs(run, number).path(name) for number in range(Outputs(run).number, 0, -1)]
-    return next(filter(Path.exists, paths), paths[0])
-
-
 def load_predictor(run: RunFolder, device: torch.device = CPU) -> Predictor:
-    path = latest(run, "predictor")
+    path = Outputs(run).path("predictor")
     config, actions = _saved(run, path, "action predictor")
     return load_weights(path, new_predictor(config, actions)).to(device)
 
 
 def load_diffusion(run: RunFolder, name: str, device: torch.device = CPU) -> "Diffusion":
     """The averaged weights of the `shared`, `positive` or `negative` model, as of its latest checkpoint."""
-    path = latest(run, f"diffusion {name}")
+    path = Outputs(run).path(f"diffusion {name}")
     config, _ = _saved(run, path, f"{name} diffusion model")
     return load_weights(path, new_diffusion(config, name)).to(device)
 

@@ -186,6 +186,11 @@ class Outputs:
     def path(self, name: str) -> Path:
         return self.directory / f"{name.replace(' ', '-')}.safetensors"
 
+    def latest(self, name: str) -> Path | None:
+        """The file called `name`, of this round or of the last before it that has one."""
+        paths = (Outputs(self.run, number).path(name) for number in range(self.number, 0, -1))
+        return next(filter(Path.exists, paths), None)
+
     def read(self, name: str) -> dict[str, Any] | None:
         return load_tree(self.path(name)) if self.path(name).exists() else None
 

@@ -47,6 +47,8 @@ class _Pipeline:
         self.publish()
         if training.evaluated_at != training.total:  # evaluation is off, so any score is of earlier weights
             session.report(score=None, score_clipped=None)
+        if training.play.blank():
+            session.note("Every frame of the game is the same. Check the bounds of its observation space.")
         if not training.updates:
             session.note(f"The agent learnt nothing: its warm-up takes {config.agent.warmup_steps:,} steps.")
 
@@ -135,7 +137,16 @@ class _Pipeline:
             due = config.round_step(number) if number > 1 else 0
             self.train(until=lambda: training.play.enough and training.done >= due)
         training.synthetic = None  # frees the last round's
-        training.synthetic = Round(session, config, self.compute, number, self.source).buffer()
+        for source in range(number, 0, -1):
+            if buffer := Round(session, config, self.compute, source, self.source).buffer():
+                training.mix_in(buffer)
+                break
+        if buffer and source < number:
+            session.note(
+                f"Round {number} had too few rewarded clips, so it kept the samples of round {source}."
+            )
+        elif not buffer and number == config.collect.rounds:
+            session.note("The synthetic buffer is empty, so this run trains as the method `none` does.")
         training.round = number
         self.count_steps_apart(number)
         if training.synthetic:

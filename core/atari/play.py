@@ -75,10 +75,16 @@ class Play:
         settled = all(count == config.collect.wanted or (impatient and not count) for count in found)
         return self.steps >= config.collect_budget or (settled and self.steps >= least)
 
+    def _spread(self) -> Frames:
+        """Up to 512 frames from across the replay."""
+        ids = np.linspace(self.replay.oldest, self.replay.written - 1, 512).astype(np.int64)
+        return self.replay.gather(np.unique(ids))
+
     def background(self) -> Frames:
-        """The median of each pixel over up to 512 frames from across the replay."""
-        ids = np.unique(np.linspace(self.replay.oldest, self.replay.written - 1, 512).astype(np.int64))
-        return median_frame(self.replay.gather(ids))
+        return median_frame(self._spread())
+
+    def blank(self) -> bool:
+        return not np.ptp(self._spread(), axis=0).any()
 
     def labelled_clips(self, count: int, rng: np.random.Generator) -> tuple[Frames, NDArray[np.int64]]:
         """Random clips, rewarded or not, with the action taken between their fourth and fifth frames."""

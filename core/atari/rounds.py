@@ -43,8 +43,6 @@ class Round:
         session.checkpoint("collect").delete()
         self._note_shortfalls(real)
         if not self._usable(real):
-            if self.number == config.collect.rounds:
-                session.note("The synthetic buffer is empty, so this run trains as the method `none` does.")
             return None
         if config.method == "oversample":
             buffer = real_buffer(real, config)
@@ -94,7 +92,7 @@ class Round:
 
         session, config, outputs = self.session, self.config, self.outputs
         key = generator_key(session.folder, config, str(self.compute))
-        if self.number == 1 and (other := adopt_generators(session.folder, key)):
+        if self.number == 1 and config.shares_generators and (other := adopt_generators(session.folder, key)):
             session.say(f"using the generators of {other.name}, which has the same settings for them")
             session.report(generators_from=other.name)
         actions = len(session.state.results["action_names"])

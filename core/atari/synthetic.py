@@ -13,12 +13,13 @@ from deceiver.core.runs.folder import RunFolder
 
 
 def empty_buffer_error(
-    run: RunFolder, what: str, threshold: float, confidence: NDArray[np.float32]
+    run: RunFolder | None, what: str, threshold: float, confidence: NDArray[np.float32]
 ) -> JobError:
     half = math.floor(float(np.median(confidence)) * 100) / 100
+    lower = f"synthetic.threshold={half:g}"
     return JobError(
         f"No {what} reached confidence {threshold:g} (the highest was {confidence.max():.3f}).",
-        f"Lower it without retraining: deceiver resume {run.name} --set synthetic.threshold={half:g}",
+        f"Lower it without retraining: deceiver resume {run.name} --set {lower}" if run else f"Try {lower}.",
     )
 
 

@@ -19,7 +19,7 @@ from deceiver.core.seeds import stream_seed
 
 
 class AgentTraining:
-    """Batches are mixed from the moment that `synthetic` is set."""
+    """Batches are mixed from the moment that it is given samples."""
 
     def __init__(self, config: AtariConfig, compute: Compute) -> None:
         self.config, self.settings, self.total = config, config.agent, config.steps
@@ -37,6 +37,12 @@ class AgentTraining:
     @property
     def done(self) -> int:
         return self.play.steps
+
+    def mix_in(self, buffer: ClipBuffer) -> None:
+        self.synthetic = buffer
+        if self.config.collect.source == "random" and not self.play.games[0].clips_rewards:
+            # Others collected these, so they may hold a larger reward than the agent has met.
+            self.play.largest_reward = max(self.play.largest_reward, float(np.abs(buffer.returns).max()))
 
     def act(self, states: Frames, rng: np.random.Generator) -> np.typing.NDArray[np.int64]:
         return self.dqn.act(states, epsilon_at(self.done, self.settings), rng)

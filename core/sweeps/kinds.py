@@ -66,7 +66,7 @@ KINDS = {
         _atari_config,
         create_atari_run,
         needs_of,
-        lambda config: repr(generator_settings(config)) if config.method == "deceiver" else "",
+        lambda config: repr(generator_settings(config)) if config.shares_generators else "",
         lambda run: Outputs(run, 1).report_path.exists(),
         _atari_timer,
     ),

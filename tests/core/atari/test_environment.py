@@ -57,6 +57,7 @@ for name, options in {"": {}, "Rich": {"scale": 1024.0}, "Wild": {"seeded": Fals
         (spaces.Box(0, 255, (9, 7, 3), np.uint8), [255, 0, 0], 76),
         (spaces.Box(0, 255, (3, 9, 7), np.uint8), [[[0]], [[255]], [[0]]], 150),
         (spaces.Box(-1.0, 1.0, (9, 7)), 0.2, 153),
+        (spaces.Box(0, 255, (4, 9, 7), np.uint8), 200, 200),
         (spaces.Box(0, 1, (9, 7, 4), np.bool_), [0, 1, 0, 0], 51),
     ],
 )
@@ -166,7 +167,6 @@ def test_ids_stay_as_they_are_and_make_plain_names():
 
 def test_a_module_that_only_a_file_names_is_not_imported(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "stranger.py").write_text("open('ran', 'w')")
     (tmp_path / "theirs.toml").write_text('game = "stranger:Game-v0"')
     config = atari_config(files=[tmp_path / "theirs.toml"])
@@ -180,8 +180,52 @@ def test_a_module_that_only_a_file_names_is_not_imported(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="Gymnasium cannot make stranger:Game-v0"):
         create_atari_run(config)
     assert (tmp_path / "ran").exists()
+    assert str(tmp_path) not in sys.path
 
 
 def test_importing_deceiver_loads_no_torch():
     code = "import sys, deceiver; deceiver.open_run, deceiver.Experience; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_square_grid_keeps_its_many_channels_last():
+    assert Greyscale("game", spaces.Box(0, 1, (8, 8, 12)))(np.zeros((8, 8, 12))).shape == (8, 8)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "named"),
+    [
+        ((np.zeros((3, 20, 30)), 0, False, {}), "failed in step: ValueError: not enough values"),
+        ((np.zeros((3, 20, 30)), None, False, False, {}), "failed in step: TypeError"),
+        ((np.zeros((20, 30)), 0, False, False, {}), r"shape \(20, 30\), and its space has \(3, 20, 30\)"),
+        ((np.full((3, 20, 30), np.nan), 0, False, False, {}), "pixels from nan"),
+        ((np.full((3, 20, 30), 255), 0, False, False, {}), "pixels from 255 to 255, outside"),
+    ],
+)
+def test_a_broken_environment_is_named_and_gets_no_run(outcome, named, monkeypatch, runs_folder):
+    monkeypatch.setattr(Corridor, "step", lambda self, action: outcome)
+    with pytest.raises(InputError, match=named):
+        deceiver.run("Test/Corridor-v0", preset="smoke")
+    assert not runs_folder.exists()
+
+
+def test_a_round_with_too_few_clips_keeps_the_samples_of_the_one_before(monkeypatch):
+    step = Play.step
+
+    def with_a_jackpot(play, actions):
+        if play.steps == 120:
+            play.harvests[1].notable(100), play.harvests[-1].notable(-100)
+        return step(play, actions)
+
+    monkeypatch.setattr(Play, "step", with_a_jackpot)
+    settings = WITHOUT_GENERATORS | {"collect.rounds": np.int64(2), "synthetic.weight": np.float64(0.5)}
+    run = deceiver.run("Test/Corridor-v0", preset="smoke", method="oversample", steps=200, settings=settings)
+    assert run.metrics()["q/synthetic"].steps[-1] == 200
+    notes = "\n".join(run.summary()["notes"])
+    assert "kept the samples of round 1" in notes
+    assert "cut short" not in notes
+
+
+def test_a_users_game_shares_no_generators_since_it_may_have_changed():
+    games = ("pong", "mario", "Test/Corridor-v0")
+    assert [atari_config({"game": game}).shares_generators for game in games] == [True, True, False]
