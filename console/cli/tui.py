@@ -12,7 +12,9 @@ from deceiver.core.errors import InputError
 app = typer.Typer()
 
 
-@app.command(epilog="Examples:\n\ndeceiver tui\n\ndeceiver tui pong-1 --theme light\n\ndeceiver tui --sweep mine.toml")
+@app.command(
+    epilog="Examples:\n\ndeceiver tui\n\ndeceiver tui pong-1 --theme light\n\ndeceiver tui --sweep mine.toml"
+)
 def tui(
     name: Annotated[
         str | None,

@@ -60,7 +60,7 @@ class Greyscale:
         levels = (np.atleast_3d(given) - self._low) * self._scale
         if not (levels.min() > -1 and levels.max() < 256):
             raise InputError(
-                f"{self._name} gave pixels from {given.min():g} to {given.max():g}, outside its space's bounds."
+                f"{self._name} gave pixels from {given.min():g} to {given.max():g}, outside its bounds."
             )
         return np.moveaxis(levels, 0, 2) if self._channels_first else levels
 

@@ -124,7 +124,7 @@ def test_a_run_resumes_to_the_unbroken_result(name, tmp_path, monkeypatch):
     [
         ('kind = "mario-agent"\nagent = ["exact-q", "approx-q"]\nseed = [0, 1]\niterations = 600', 4),
         (
-            'game = "boxing"\npreset = "smoke"\nsynthetic.weight = [0.1, 0.2]\ncheckpoint.every_seconds = 0.2',
+            'game = "boxing"\npreset = "smoke"\nsynthetic.weight = [0.1, 0.2]\ncheckpoint.every_seconds=0.2',
             12,
         ),
     ],
