@@ -1,6 +1,7 @@
 """Choose the device and set this process up for it."""
 
 import ctypes
+import os
 import platform
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -34,7 +35,8 @@ def set_up_compute(device: str = "auto", precision: str = "auto", threads: int =
         device = "cuda" if torch.cuda.is_available() else "cpu"
     if device == "cuda" and not torch.cuda.is_available():
         raise InputError("device is 'cuda', but torch finds no CUDA device here.", "Use --set device=auto.")
-    threads = threads or min(machine.cores(), MOST_THREADS)
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    threads = threads or (asked.isdecimal() and int(asked)) or min(machine.cores(), MOST_THREADS)
     torch.set_num_threads(threads)
     torch.backends.cudnn.deterministic = True
     if platform.libc_ver()[0] == "glibc":

@@ -112,7 +112,7 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
         Meta(description="`auto` is bfloat16 on a CPU that has units for it, else float32."),
     ] = "auto"
     threads: Annotated[
-        int, Meta(ge=0, le=256, description="CPU threads. 0 is one for each core, up to 8.")
+        int, Meta(ge=0, le=256, description="CPU threads. 0 is `OMP_NUM_THREADS`, or one a core up to 8.")
     ] = 0
     emulator: EmulatorSettings = EmulatorSettings()
     collect: CollectSettings = CollectSettings()

@@ -52,8 +52,10 @@ def test_a_cell_holds_four_pixels():
     assert (style.color.triplet, style.bgcolor.triplet) == ((240, 240, 240), (0, 0, 0))
 
 
-def test_only_what_changed_in_the_last_step_has_colour():
-    ((grey, brighter, darker),) = motion(np.uint8([[[0, 0, 0]], [[90, 0, 200]], [[90, 200, 0]]]))
+def test_only_what_changed_since_the_action_has_colour():
+    ((grey, brighter, darker),) = motion(
+        np.uint8([*[[[0, 0, 0]]] * 3, [[90, 0, 200]], *[[[90, 200, 0]]] * 2])
+    )
     assert grey.tolist() == [90, 90, 90]
     assert (brighter.argmax(), darker.argmax()) == (0, 2)
 

@@ -109,7 +109,7 @@ def test_with_no_display_each_names_the_alternatives(command, smoke_copy, monkey
         ("watch --export kept.png --size 10x10", "--size cannot be '10x10'"),
         ("watch --export kept.png --seconds inf", "--seconds cannot be inf"),
         ("watch --seconds 3", "Add --export"),
-        ("mario play --agent luigi", "Choose from solver, heuristic, you"),
+        ("mario play --agent luigi", "Choose from solver, heuristic, deep, you"),
         ("mario play --agent you --export kept.png", "no window for you"),
         ("mario play missing.txt --export kept.png", "missing.txt"),
         ("mario play missing.txt --seed 0", "--seed is for generated levels"),

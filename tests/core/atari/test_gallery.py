@@ -4,6 +4,7 @@ import pytest
 from deceiver.core.atari.evaluation import evaluate_run
 from deceiver.core.atari.fresh import fresh_samples
 from deceiver.core.atari.gallery import Gallery, RunGalleries, Selection, change
+from deceiver.core.atari.models import load_predictor
 from deceiver.core.atari.outputs import Outputs, Samples
 from deceiver.core.atari.showing import Showing
 from deceiver.core.errors import InputError, JobError
@@ -83,7 +84,7 @@ def test_fresh_samples_are_labelled_at_their_last_step_and_follow_their_seed(smo
     real, gallery = Outputs(smoke_run).real(), last.gallery
     assert real.signs[gallery.nearest].tolist() == gallery.signs.tolist() == [1, 1, -1, -1]
     assert not real.held_out[gallery.nearest].any()
-    assert gallery.probabilities.sum(axis=1) == pytest.approx(1)
+    assert (gallery.probabilities == load_predictor(smoke_run).probabilities(gallery.clips)).all()
     same, other = (next(fresh_samples(smoke_run, count=4, seed=seed)).gallery.clips for seed in (0, 1))
     assert (same == noisy[0].gallery.clips).all()
     assert (same != other).any()
