@@ -51,7 +51,7 @@ def _theirs(config: AtariConfig) -> Train:
     torch.set_num_threads(config.threads)
     agent = config.agent
     game = make_atari_env(
-        f"{_GAMES[config.game]}NoFrameskip-v4", seed=0, wrapper_kwargs={"terminal_on_life_loss": False}
+        f"ale_py:{_GAMES[config.game]}NoFrameskip-v4", seed=0, wrapper_kwargs={"terminal_on_life_loss": False}
     )
     model = DQN(
         "CnnPolicy",
