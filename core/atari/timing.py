@@ -1,6 +1,5 @@
 """How long each stage will take here, from a moment's trial of its real work."""
 
-import time
 from collections import deque
 from collections.abc import Callable
 from itertools import islice
@@ -14,6 +13,7 @@ from deceiver.core.atari.config import SIGNS, AtariConfig
 from deceiver.core.atari.training import AgentTraining
 from deceiver.core.compute import Compute
 from deceiver.core.runs.state import Stage
+from deceiver.core.stopwatch import seconds
 from deceiver.generators.predictor import PredictorTraining
 from deceiver.generators.settings import NOISE_LEVELS
 
@@ -22,13 +22,7 @@ _EPISODE_STEPS = 2500  # a guess, until the run has played an evaluation
 
 
 def _seconds(work: Callable[[], object]) -> float:
-    work()
-    times: list[float] = []
-    while sum(times) < _TRIAL_SECONDS:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times))
+    return seconds(work, at_least=_TRIAL_SECONDS, rounds=1)[0]
 
 
 def round_units(config: AtariConfig) -> dict[str, int]:
