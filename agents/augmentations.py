@@ -1,58 +1,75 @@
 """Image augmentations. One random transform covers all the frames of a sample, before and after."""
 
 from collections.abc import Callable
+from functools import cache
+from typing import Literal
 
 import cv2
 import numpy as np
 
-from deceiver.agents.replay import Batch, Frames
+from deceiver.agents.compiled import compiled
+from deceiver.agents.replay import Batch, Frames, Ids
 
-Transform = Callable[[Frames], Frames]  # of (frame, height, width)
+Border = Literal["symmetric", "edge"]
+Transform = Callable[[Frames], object]  # changes (frame, height, width) in place
 
 
 def _rotation(rng: np.random.Generator, height: int, width: int) -> Transform:
     matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), rng.uniform(-7, 7), 1.0)
 
-    def rotate(frames: Frames) -> Frames:
-        channels = cv2.merge(list(frames))
-        turned = cv2.warpAffine(channels, matrix, (width, height), borderMode=cv2.BORDER_REFLECT)
-        return np.stack(cv2.split(turned)).astype(np.uint8, copy=False)
+    def rotate(frames: Frames) -> None:
+        planes = list(frames)
+        turned = cv2.warpAffine(cv2.merge(planes), matrix, (width, height), borderMode=cv2.BORDER_REFLECT)
+        cv2.split(turned, planes)
 
     return rotate
 
 
-def _moved(rng: np.random.Generator, height: int, width: int, reach: int, border: int) -> Transform:
-    top, left = rng.integers(2 * reach + 1, size=2)
+@compiled
+def _move(frames: Frames, rows: Ids, columns: Ids, across: int) -> None:
+    """Pixel (y, x) becomes (rows[y], columns[x]). But for the edges, columns[x] is x + across."""
+    start, stop = max(0, -across), len(columns) - max(0, across)
+    for frame in frames:
+        source = frame.copy()
+        for y in range(len(rows)):
+            line, old = frame[y], source[rows[y]]
+            for x in range(stop - start):
+                line[np.uint64(start + x)] = old[np.uint64(start + across + x)]
+            for edge in (range(start), range(stop, len(columns))):
+                for x in edge:
+                    line[x] = old[columns[x]]
 
-    def move(frames: Frames) -> Frames:
-        padded = (cv2.copyMakeBorder(frame, reach, reach, reach, reach, border) for frame in frames)
-        return np.array([frame[top : top + height, left : left + width] for frame in padded], np.uint8)
 
-    return move
+@cache
+def _bordered(length: int, reach: int, border: Border) -> Ids:
+    return np.pad(np.arange(length), reach, border)
+
+
+def _moved(rng: np.random.Generator, height: int, width: int, reach: int, border: Border) -> Transform:
+    top, left = divmod(int(rng.integers((2 * reach + 1) ** 2)), 2 * reach + 1)
+    rows = _bordered(height, reach, border)[top : top + height]
+    columns = _bordered(width, reach, border)[left : left + width]
+    return lambda frames: _move(frames, rows, columns, left - reach)
 
 
 def _translation(rng: np.random.Generator, height: int, width: int) -> Transform:
-    return _moved(rng, height, width, height // 10, cv2.BORDER_REFLECT)
+    return _moved(rng, height, width, height // 10, "symmetric")
 
 
 def _shift(rng: np.random.Generator, height: int, width: int) -> Transform:
-    return _moved(rng, height, width, 4, cv2.BORDER_REPLICATE)
+    return _moved(rng, height, width, 4, "edge")
 
 
 def _cutout(rng: np.random.Generator, height: int, width: int) -> Transform:
-    rows, columns = rng.integers(10, 21, size=2)
-    top, left = rng.integers(height - rows + 1), rng.integers(width - columns + 1)
-
-    def cut(frames: Frames) -> Frames:
-        frames[:, top : top + rows, left : left + columns] = 0
-        return frames
-
-    return cut
+    first, second, third, fourth = rng.random(4).tolist()
+    rows, columns = 10 + int(11 * first), 10 + int(11 * second)
+    top, left = int(third * (height - rows + 1)), int(fourth * (width - columns + 1))
+    return lambda frames: frames[:, top : top + rows, left : left + columns].fill(0)
 
 
 def _flip(rng: np.random.Generator, height: int, width: int) -> Transform:
     axes = int(rng.integers(-1, 2))  # both, vertical or horizontal
-    return lambda frames: np.array([cv2.flip(frame, axes) for frame in frames], np.uint8)
+    return lambda frames: [cv2.flip(frame, axes, frame) for frame in frames]
 
 
 AUGMENTATIONS = {
@@ -66,7 +83,7 @@ AUGMENTATIONS = {
 
 def augment(name: str, batch: Batch, rng: np.random.Generator) -> None:
     """Transform `batch` in place."""
-    for index, state in enumerate(batch.states):
+    for state, next_state in zip(batch.states, batch.next_states, strict=True):
         transform = AUGMENTATIONS[name](rng, *state.shape[1:])
-        batch.states[index] = transform(state)
-        batch.next_states[index] = transform(batch.next_states[index])
+        transform(state)
+        transform(next_state)

@@ -1,15 +1,16 @@
 """Deep Q-learning: one update, and the schedules around it."""
 
 import copy
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional
 
-from deceiver.agents.replay import Batch
+from deceiver.agents.captured import Captured
 from deceiver.agents.settings import AgentSettings
 
 Floats = NDArray[np.float32]
@@ -60,6 +61,7 @@ class DQN(Policy):
         *,
         device: torch.device,
         bfloat16: bool = False,
+        cuda_graph: bool = False,
     ) -> None:
         super().__init__(network, actions, device)
         self.settings = settings
@@ -68,12 +70,23 @@ class DQN(Policy):
         self.optimizer = torch.optim.Adam(
             self.network.parameters(), settings.learning_rate, eps=settings.adam_epsilon, fused=True
         )
+        self._captured = Captured(self._step) if cuda_graph and device.type == "cuda" else None
+        self._learning_rate = torch.zeros((), device=device)  # a graph would keep a plain number for good
 
-    def update(self, batch: Batch, learning_rate: float) -> tuple[float, Floats, Floats]:
-        """One step of Adam. Returns the loss, and each sample's TD error and Q-value."""
-        states, actions, returns, discounts, next_states = (
-            torch.from_numpy(column).to(self.device) for column in batch
-        )
+    def update(self, batch: Iterable[Any], learning_rate: float) -> tuple[float, Floats, Floats]:
+        """One step of Adam on the columns of a `Batch`, as arrays or tensors.
+
+        Returns the loss, and each sample's TD error and Q-value.
+        """
+        rate = self._learning_rate.fill_(learning_rate) if self._captured else learning_rate
+        self.optimizer.param_groups[0].update(lr=rate, capturable=bool(self._captured))
+        columns = (torch.as_tensor(column, device=self.device) for column in batch)
+        losses, errors, values = (self._captured or self._step)(*columns).numpy(force=True)
+        return float(losses[0]), errors, values
+
+    def _step(
+        self, states: Tensor, actions: Tensor, returns: Tensor, discounts: Tensor, next_states: Tensor
+    ) -> Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16, cache_enabled=False):
             with torch.no_grad():
                 # y = G + γⁿ Q(s', argmax_a Q(s', a; θ or θ⁻); θ⁻)
@@ -87,11 +100,10 @@ class DQN(Policy):
         loss = (functional.huber_loss if self.settings.loss == "huber" else functional.mse_loss)(
             values, targets
         )
-        self.optimizer.param_groups[0]["lr"] = learning_rate
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
-        return loss.item(), (targets - values).numpy(force=True), values.numpy(force=True)
+        return torch.stack([loss.expand_as(values), targets - values, values]).detach()
 
     def copy_to_target(self) -> None:
         self.target_network.load_state_dict(self.network.state_dict())

@@ -1,7 +1,7 @@
 """The synthetic buffer, and batches that mix it with the replay (the paper's Algorithm 2)."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from deceiver.agents.replay import STACK, Batch, Frames
 class ClipBuffer(NamedTuple):
     """Clips of 4 + n frames, of which those at `kept` are drawn. Filtering thus copies no frames."""
 
-    clips: Frames
+    clips: NDArray[Any]  # frames, or numbers that stand for them
     actions: NDArray[np.int64]
     returns: NDArray[np.float32]
     discounts: NDArray[np.float32]

@@ -1,5 +1,6 @@
 """A replay that stores each frame once and rebuilds stacks and n-step returns when it is read."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,8 +94,14 @@ class Replay:
             chain[:, ahead] = self.after[chain[:, ahead - 1] % self.capacity]
         return chain
 
-    def batch(self, stacks: Ids, *, n_step: int, gamma: float) -> Batch:
-        """Transitions from `stacks`, shorter than `n_step` where the episode or the replay ends first."""
+    def batch(
+        self, stacks: Ids, *, n_step: int, gamma: float, gather: Callable[[Ids], Any] | None = None
+    ) -> Batch:
+        """Transitions from `stacks`, shorter than `n_step` where the episode or the replay ends first.
+
+        `gather` gives what stands for the frames, if not themselves.
+        """
+        gather = gather or self.gather
         chain = self.extend(stacks, n_step)
         moved = chain[:, STACK:] != chain[:, STACK - 1 : -1]
         steps = moved.sum(axis=1)
@@ -103,11 +110,11 @@ class Replay:
         discounts = np.where(self.terminal[slots[:, -1]], 0.0, gamma**steps)
         next_stacks = np.take_along_axis(chain, steps[:, None] + np.arange(STACK), axis=1)
         return Batch(
-            self.gather(stacks),
+            gather(stacks),
             self.actions[slots[:, 0]],
             returns.astype(np.float32),
             discounts.astype(np.float32),
-            self.gather(next_stacks),
+            gather(next_stacks),
         )
 
     def state(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     network: Annotated[
-        Literal["compact", "paper"], Meta(description="The paper's Table A2, or one a sixth of its cost.")
+        Literal["compact", "paper"], Meta(description="The paper's Table A2, or one at a third of its cost.")
     ] = "compact"
     duelling: Annotated[bool, Meta(description="Split the head into a value and advantages.")] = True
     double: Annotated[bool, Meta(description="Let the online network pick the bootstrap action.")] = False

@@ -26,6 +26,10 @@ class Compute(NamedTuple):
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
 
+    def has_room_on_gpu(self, size_bytes: int) -> bool:
+        """Within a quarter of what is free there, since networks and other runs need some too."""
+        return self.device.type == "cuda" and 4 * size_bytes < torch.cuda.mem_get_info(self.device)[0]
+
     def __str__(self) -> str:
         return f"{self.device.type}, {'bfloat16' if self.bfloat16 else 'float32'}, threads={self.threads}"
 
@@ -57,6 +61,17 @@ def flushing_denormals() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(False)
+
+
+@contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    """At least one. More threads than free cores slow each other down many times over."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(max(1, count))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def seeded(seed: int, build: Callable[[], Built]) -> Built:

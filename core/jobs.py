@@ -24,7 +24,15 @@ JOBS = {
     "atari": Job(
         "deceiver.core.atari.config:AtariConfig",
         "deceiver.core.atari.pipeline:run_pipeline",
-        ("synthetic.threshold", "synthetic.weight", "eval.*", "checkpoint.*", "device", "threads"),
+        (
+            "synthetic.threshold",
+            "synthetic.weight",
+            "eval.*",
+            "checkpoint.*",
+            "device",
+            "cuda_graph",
+            "threads",
+        ),
         "deceiver.core.atari.launch:check_machine",
     ),
     "mario-gan": Job("deceiver.core.mario.gan_run:GanConfig", "deceiver.core.mario.gan_job:train_gan"),

@@ -111,8 +111,11 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
         Literal["auto", "float32", "bfloat16"],
         Meta(description="`auto` is bfloat16 on a CPU that has units for it, else float32."),
     ] = "auto"
+    cuda_graph: Annotated[
+        bool, Meta(description="On CUDA, replay the agent's update as one graph. Never yet run on a GPU.")
+    ] = False
     threads: Annotated[
-        int, Meta(ge=0, le=256, description="CPU threads. 0 is `OMP_NUM_THREADS`, or one a core up to 8.")
+        int, Meta(ge=0, le=256, description="CPU cores to use. 0 is `OMP_NUM_THREADS`, or all up to 8.")
     ] = 0
     emulator: EmulatorSettings = EmulatorSettings()
     collect: CollectSettings = CollectSettings()
@@ -124,13 +127,17 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
     checkpoint: CheckpointSettings = CheckpointSettings()
 
     @property
+    def is_atari(self) -> bool:
+        return self.game in game_names()
+
+    @property
     def collects(self) -> bool:
         return self.method in ("deceiver", "oversample")
 
     @property
     def shares_generators(self) -> bool:
         """A user's own game may have been edited since another run played it."""
-        return self.method == "deceiver" and self.game in (*game_names(), MARIO)
+        return self.method == "deceiver" and (self.is_atari or self.game == MARIO)
 
     @property
     def clip_shape(self) -> tuple[int, int, int]:

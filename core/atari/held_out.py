@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from deceiver.agents.replay import Frames
 from deceiver.core.atari.config import AtariConfig
-from deceiver.core.atari.evaluation import Game
+from deceiver.core.atari.game import Game
 from deceiver.core.atari.harvest import NOTABLE_SHARE
 from deceiver.core.atari.outputs import HeldOut
 from deceiver.core.atari.simulator import Simulator, Step, open_game

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from deceiver.core import machine
 from deceiver.core.atari.config import FRAME_SHAPE, AtariConfig
-from deceiver.core.atari.games import game_names, short_name
+from deceiver.core.atari.games import short_name
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.state import Stage
@@ -86,7 +86,7 @@ def _check_room(what: str, needed: int, free: int) -> None:
 def check_machine(config: AtariConfig) -> None:
     """Holds for a resumed run too, whose files are on disk already."""
     _check_room("memory", needs_of(config).memory_bytes, machine.free_memory_bytes())
-    if config.game not in game_names():
+    if not config.is_atari:
         from deceiver.core.atari.simulator import open_game
 
         game = open_game(config)

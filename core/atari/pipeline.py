@@ -101,7 +101,7 @@ class _Pipeline:
             advance(before + finished)
             session.check_stop()
 
-        episodes = play_episodes(training.dqn, config, on_step)
+        episodes = play_episodes(training.dqn, config, self.compute.threads, on_step)
         scores = mean_scores(episodes)
         spread = {"score_std": float(np.std([episode.score for episode in episodes]))}
         counted = {"env_steps": training.done + self.steps_apart}
@@ -119,7 +119,7 @@ class _Pipeline:
         """The play that a round learns from, and the policy that made it."""
         if self.config.collect.source == "learner":
             return self.training.play, self.training.act
-        collection = RandomCollection(self.config)
+        collection = RandomCollection(self.config, self.compute.threads)
 
         def count() -> bool:
             self.steps_apart = collection.done
@@ -136,7 +136,7 @@ class _Pipeline:
         if training.round < number:
             due = config.round_step(number) if number > 1 else 0
             self.train(until=lambda: training.play.enough and training.done >= due)
-        training.synthetic = None  # frees the last round's
+        training.mix_in(None)  # frees the last round's
         for source in range(number, 0, -1):
             if buffer := Round(session, config, self.compute, source, self.source).buffer():
                 training.mix_in(buffer)

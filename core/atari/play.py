@@ -1,57 +1,81 @@
 """Games played side by side into a replay, and the rewarded clips picked out on the way."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sized
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from deceiver.agents.replay import STACK, Frames, Replay
+from deceiver.core.atari.banks import Calls, open_banks
 from deceiver.core.atari.config import FRAME_SHAPE, SIGNS, AtariConfig
 from deceiver.core.atari.harvest import Harvest, median_frame, real_clips
 from deceiver.core.atari.outputs import RealClips
-from deceiver.core.atari.simulator import open_game
 from deceiver.core.runs.checkpoint import Ring
 from deceiver.core.seeds import stream_seed
+
+_LEAST_RANDOM_GAMES = 8  # enough to share among processes
 
 
 class Play:
     """While `collecting`, rewarded clips are kept too. `enough` tells when the first round may start."""
 
-    def __init__(self, config: AtariConfig, capacity: int, purpose: str, *, collecting: bool) -> None:
+    def __init__(
+        self, config: AtariConfig, capacity: int, purpose: str, *, collecting: bool, processes: int = 0
+    ) -> None:
         self.config = config
         self.collecting, self.enough = collecting, not collecting
         self.steps = 0
         self.largest_reward = 0.0
         self.restarted = False  # a resume could not bring a game back to where it was
         self.replay = Replay(capacity, FRAME_SHAPE)
-        self.games = [open_game(config) for _ in range(config.emulator.games)]
-        self.action_names = self.games[0].action_names
+        self.games = range(config.emulator.games)
+        self.banks = open_banks(config, len(self.games), processes)
         wanted = config.collect.wanted if collecting else 1
         self.harvests = {sign: Harvest(wanted, config.collect.clip_steps) for sign in SIGNS}
-        first = (game.reset(stream_seed(config.seed, purpose, i)) for i, game in enumerate(self.games))
+        first = self._call("reset", {game: (stream_seed(config.seed, purpose, game),) for game in self.games})
         self._newest = np.array([self.replay.begin(frame) for frame in first])
+        self.action_names, self.clips_rewards = self._call("traits", {0: ()})[0]
+
+    def _send(self, method: str, calls: Calls) -> None:
+        for bank in self.banks:
+            bank.send(method, calls)
+
+    def _receive(self) -> list[Any]:
+        results = {game: result for bank in self.banks for game, result in bank.receive().items()}
+        return [results[game] for game in sorted(results)]
+
+    def _call(self, method: str, calls: Calls) -> list[Any]:
+        self._send(method, calls)
+        return self._receive()
+
+    def _restart(self, game: int) -> None:
+        self._newest[game] = self.replay.begin(*self._call("reset", {game: ()}))
 
     def states(self) -> Frames:
         return self.replay.gather(self.replay.history(self._newest))
 
-    def step(self, actions: NDArray[np.int64]) -> dict[str, float]:
-        """Step one game for each action, and return metrics of the games that ended and of collection."""
+    def step(self, actions: NDArray[np.int64], meanwhile: Callable[[], object] = dict) -> dict[str, float]:
+        """Step one game for each action, and return metrics of the games that ended and of collection.
+
+        `meanwhile` runs before the steps are stored, and alongside them where the games have processes.
+        """
+        self._send("tallied_step", {game: (action,) for game, action in enumerate(actions.tolist())})
+        meanwhile()
         ended = []
-        for index, action in enumerate(actions.tolist()):
-            game = self.games[index]
-            frame, reward, terminated, truncated = game.step(action)
+        for index, ((frame, reward, terminated, truncated), tally) in enumerate(self._receive()):
             sign = (reward > 0) - (reward < 0)
-            reward = sign if game.clips_rewards else reward
+            reward = sign if self.clips_rewards else reward
             self.largest_reward = max(self.largest_reward, abs(reward))
             self._newest[index] = self.replay.add(
-                self._newest[index], action, reward, frame, terminal=terminated
+                self._newest[index], actions[index], reward, frame, terminal=terminated
             )
             if sign and self.collecting and self.harvests[sign].notable(reward):
-                self._harvest(index, self.harvests[sign], terminated)
+                self._harvest(index, self.harvests[sign], tally.steps, terminated)
             if terminated or truncated:
-                ended.append((game.score, game.score_clipped, game.steps))
-                self._newest[index] = self.replay.begin(game.reset())
+                ended.append(tally)
+                self._restart(index)
         self.steps += len(actions)
         names = ("score", "score_clipped", "episode_steps")
         metrics = dict(zip(names, np.mean(ended, axis=0).tolist(), strict=True)) if ended else {}
@@ -61,10 +85,10 @@ class Play:
             self.enough = self.enough or self._has_enough(list(found.values()))
         return metrics
 
-    def _harvest(self, index: int, harvest: Harvest, terminal: bool) -> None:
+    def _harvest(self, index: int, harvest: Harvest, played: int, terminal: bool) -> None:
         replay, steps = self.replay, self.config.collect.clip_steps
         chain = replay.history(self._newest[index : index + 1], STACK + steps)
-        if self.games[index].steps >= steps and replay.intact(chain)[0]:
+        if played >= steps and replay.intact(chain)[0]:
             slots = chain[0, STACK:] % replay.capacity
             harvest.add(replay.gather(chain[0]), replay.actions[slots[0]], replay.rewards[slots], terminal)
 
@@ -103,7 +127,7 @@ class Play:
             "counts": [self.steps, self.collecting, self.enough, self.largest_reward],
             "newest": self._newest,
             "replay": self.replay.state(),
-            "games": [game.state() for game in self.games],
+            "games": self._call("state", dict.fromkeys(self.games, ())),
             "harvests": [harvest.state() for harvest in self.harvests.values()],
         }
 
@@ -111,9 +135,11 @@ class Play:
         self.steps, self.collecting, self.enough, self.largest_reward = state["counts"]
         self._newest = state["newest"]
         self.replay.restore(state["replay"])
-        for index, (game, saved) in enumerate(zip(self.games, state["games"], strict=True)):
-            if not game.restore(saved):
-                self._newest[index], self.restarted = self.replay.begin(game.reset()), True
+        restored = self._call("restore", {game: (state["games"][game],) for game in self.games})
+        for game in self.games:
+            if not restored[game]:
+                self._restart(game)
+                self.restarted = True
         for harvest, saved in zip(self.harvests.values(), state["harvests"], strict=True):
             harvest.restore(saved)
 
@@ -121,8 +147,11 @@ class Play:
 class RandomCollection:
     """The paper's collection: random play apart from the agent, whose latest steps teach the predictor."""
 
-    def __init__(self, config: AtariConfig) -> None:
-        self.play = Play(config, config.predictor.samples, "collection", collecting=True)
+    def __init__(self, config: AtariConfig, threads: int = 1) -> None:
+        games = max(config.emulator.games, _LEAST_RANDOM_GAMES if config.is_atari else 1)
+        config = replace(config, emulator=replace(config.emulator, games=games))
+        processes = threads if threads > 1 else 0
+        self.play = Play(config, config.predictor.samples, "collection", collecting=True, processes=processes)
         self.total = config.collect_budget
         self.rng = np.random.default_rng(stream_seed(config.seed, "collection actions"))
 
@@ -130,12 +159,12 @@ class RandomCollection:
     def done(self) -> int:
         return self.play.steps
 
-    def act(self, states: Frames, rng: np.random.Generator) -> NDArray[np.int64]:
+    def act(self, states: Sized, rng: np.random.Generator) -> NDArray[np.int64]:
         return rng.integers(len(self.play.action_names), size=len(states))
 
     def run(self) -> Iterator[dict[str, float]]:
         while not self.play.enough:
-            metrics = self.play.step(self.act(self.play.states()[: self.total - self.done], self.rng))
+            metrics = self.play.step(self.act(self.play.games[: self.total - self.done], self.rng))
             yield {f"collect/{name}": value for name, value in metrics.items()}
 
     def rings(self) -> dict[str, Ring]:

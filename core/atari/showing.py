@@ -3,7 +3,7 @@
 from collections import deque
 
 from deceiver.core.atari.config import AtariConfig
-from deceiver.core.atari.evaluation import Game
+from deceiver.core.atari.game import Game
 from deceiver.core.atari.models import load_policy
 from deceiver.core.atari.simulator import open_game
 from deceiver.core.compute import set_up_compute

@@ -8,7 +8,7 @@ import numpy as np
 
 from deceiver.agents.replay import Frames
 from deceiver.core.atari.config import FRAME_SHAPE, AtariConfig, EmulatorSettings
-from deceiver.core.atari.games import MARIO, game_names
+from deceiver.core.atari.games import MARIO
 
 
 class Step(NamedTuple):
@@ -16,6 +16,14 @@ class Step(NamedTuple):
     reward: float  # raw
     terminated: bool
     truncated: bool
+
+
+class Tally(NamedTuple):
+    """Of a game so far."""
+
+    score: float
+    score_clipped: float
+    steps: int
 
 
 class Simulator(ABC):
@@ -55,6 +63,12 @@ class Simulator(ABC):
     @abstractmethod
     def step(self, action: int) -> Step: ...
 
+    def tallied_step(self, action: int) -> tuple[Step, Tally]:
+        return self.step(action), Tally(self.score, self.score_clipped, self.steps)
+
+    def traits(self) -> tuple[list[str], bool]:
+        return self.action_names, self.clips_rewards
+
     @abstractmethod
     def picture(self) -> Frames:
         """The screen in colour, (height, width, 3)."""
@@ -78,7 +92,7 @@ def resized(frame: Frames, shape: tuple[int, ...] = FRAME_SHAPE) -> Frames:
 
 def open_game(config: AtariConfig) -> Simulator:
     """Each kind's libraries are imported only for a game of that kind."""
-    if config.game in game_names():
+    if config.is_atari:
         from deceiver.core.atari.emulator import Emulator
 
         return Emulator(config.game, config.emulator)

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from deceiver.core.atari import models
 from deceiver.core.atari.config import SIGNS, AtariConfig
-from deceiver.core.atari.training import AgentTraining
-from deceiver.core.compute import Compute
+from deceiver.core.atari.training import AgentTraining, emulator_processes
+from deceiver.core.compute import Compute, using_threads
 from deceiver.core.runs.state import Stage
 from deceiver.core.stopwatch import seconds
 from deceiver.generators.predictor import PredictorTraining
@@ -40,24 +40,31 @@ def round_units(config: AtariConfig) -> dict[str, int]:
 def timed_stages(config: AtariConfig, compute: Compute) -> list[Stage]:
     """The run's stages, each at its greatest length: collection may end early and a sign may be missing."""
     games = config.emulator.games
-    trial = AgentTraining(
-        replace(config, steps=1000, method=config.method if not config.collects else "none"), compute
-    )
-    play = trial.play
-    step = _seconds(lambda: play.step(np.zeros(games, np.int64))) / games
-    act = _seconds(lambda: trial.dqn.values(play.states())) / games
-    updates = max(0, config.steps - config.agent.warmup_steps) / config.agent.update_every_steps
-    agent = step + act + _seconds(trial.update) * updates / config.steps
+    method, one_game = "none" if config.collects else config.method, replace(config.emulator, games=1)
+    trial = AgentTraining(replace(config, steps=1000, method=method, emulator=one_game), compute)
+    play, apart = trial.play, emulator_processes(config, compute)
+    step = _seconds(lambda: play.step(trial.rng.integers(len(play.action_names), size=1)))
+    states = play.replay.gather(play.replay.draw(games, trial.rng))
+    with using_threads(compute.threads - apart):
+        act = _seconds(lambda: trial.dqn.values(states)) / games
+        updates = max(0, config.steps - config.agent.warmup_steps) / config.agent.update_every_steps
+        learning = _seconds(trial.update) * updates / config.steps
+    agent = act + (max(step / apart, learning) if apart else step + learning)
+    cores = compute.threads if config.is_atari else 1  # that play when nothing learns
 
     stages = []
     if config.collects and config.collect.source == "random":
-        stages.append(Stage("collect", config.collect_budget, "steps", step))
+        stages.append(Stage("collect", config.collect_budget, "steps", step / cores))
     if config.method == "deceiver":
         stages += _generator_stages(config, compute, trial, 2 * step + games * act)
     stages.insert(
         len(stages) if config.collect.source == "random" else 0, Stage("agent", config.steps, "steps", agent)
     )
-    episode = min(_EPISODE_STEPS, config.emulator.max_episode_steps) * (step + act)
+    episode = (
+        min(_EPISODE_STEPS, config.emulator.max_episode_steps)
+        * (step + act)
+        / min(cores, config.eval.episodes)
+    )
     return [*stages, Stage("evaluate", config.evaluations * config.eval.episodes, "games", episode)]
 
 

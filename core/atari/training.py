@@ -1,6 +1,6 @@
 """The agent's stage: act, store, and learn from real or mixed batches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,25 +11,47 @@ from deceiver.agents.dqn import DQN, epsilon_at, learning_rate_at
 from deceiver.agents.mixing import ClipBuffer, mixed, synthetic_count
 from deceiver.agents.networks import QNetwork
 from deceiver.agents.replay import Frames
+from deceiver.agents.resident import ResidentFrames
 from deceiver.core.atari.config import AtariConfig
 from deceiver.core.atari.play import Play
-from deceiver.core.compute import Compute, seeded
+from deceiver.core.compute import Compute, seeded, using_threads
 from deceiver.core.runs.checkpoint import Ring
 from deceiver.core.seeds import stream_seed
+
+
+def emulator_processes(config: AtariConfig, compute: Compute) -> int:
+    """How many of the run's threads play games while the others learn."""
+    games = config.emulator.games if config.is_atari else 0
+    if compute.device.type == "cuda":
+        return min(compute.threads - 1, games // 2)
+    # The paper's network takes so much longer than the games that it has a better use for every core.
+    return min(compute.threads // 2, games // 4) if config.agent.network == "compact" else 0
 
 
 class AgentTraining:
     """Batches are mixed from the moment that it is given samples."""
 
     def __init__(self, config: AtariConfig, compute: Compute) -> None:
-        self.config, self.settings, self.total = config, config.agent, config.steps
-        collecting = config.collects and config.collect.source == "learner"
-        self.play = Play(config, config.replay_capacity, "training", collecting=collecting)
+        self.config, self.compute, self.settings, self.total = config, compute, config.agent, config.steps
+        self.play = Play(
+            config,
+            config.replay_capacity,
+            "training",
+            collecting=config.collects and config.collect.source == "learner",
+            processes=emulator_processes(config, compute),
+        )
         actions = len(self.play.action_names)
         self.network = seeded(stream_seed(config.seed, "agent"), lambda: QNetwork(config.agent, actions))
-        self.dqn = DQN(self.network, actions, config.agent, device=compute.device, bfloat16=compute.bfloat16)
+        self.dqn = DQN(
+            self.network,
+            actions,
+            config.agent,
+            device=compute.device,
+            bfloat16=compute.bfloat16,
+            cuda_graph=config.cuda_graph,
+        )
         self.rng = np.random.default_rng(stream_seed(config.seed, "agent draws"))
-        self.synthetic: ClipBuffer | None = None
+        self.mix_in(None)
         self.round = 0  # whose samples `synthetic` holds
         self.updates = 0
         self.evaluated_at = 0
@@ -38,9 +60,13 @@ class AgentTraining:
     def done(self) -> int:
         return self.play.steps
 
-    def mix_in(self, buffer: ClipBuffer) -> None:
-        self.synthetic = buffer
-        if self.config.collect.source == "random" and not self.play.games[0].clips_rewards:
+    def mix_in(self, buffer: ClipBuffer | None) -> None:
+        replay, self.synthetic = self.play.replay, buffer
+        self.resident: ResidentFrames | None = None
+        size = ResidentFrames.rows_for(replay, buffer) * replay.frames[0].nbytes
+        if self.config.method not in AUGMENTATIONS and self.compute.has_room_on_gpu(size):
+            self.resident = ResidentFrames(replay, buffer, self.compute.device)
+        if buffer and self.config.collect.source == "random" and not self.play.clips_rewards:
             # Others collected these, so they may hold a larger reward than the agent has met.
             self.play.largest_reward = max(self.play.largest_reward, float(np.abs(buffer.returns).max()))
 
@@ -48,32 +74,52 @@ class AgentTraining:
         return self.dqn.act(states, epsilon_at(self.done, self.settings), rng)
 
     def run(self) -> Iterator[dict[str, float]]:
-        settings = self.settings
-        while self.done < self.total:
-            before = self.done
-            played = self.play.step(self.act(self.play.states()[: self.total - before], self.rng))
-            metrics = {f"{'collect' if k.endswith('_clips') else 'train'}/{k}": v for k, v in played.items()}
-            metrics["train/epsilon"] = epsilon_at(self.done, settings)
-            while self.updates < (self.done - settings.warmup_steps) // settings.update_every_steps:
-                metrics |= self.update()
-            if self.done // settings.target_every_steps > before // settings.target_every_steps:
-                self.dqn.copy_to_target()
-            yield metrics
+        with using_threads(self.compute.threads - sum(bank.apart for bank in self.play.banks)):
+            while self.done < self.total:
+                yield self._step()
+
+    def _step(self) -> dict[str, float]:
+        """A step of every game. The updates that it earns are made meanwhile, on the steps before it."""
+        settings, before, metrics = self.settings, self.done, dict[str, float]()
+        actions = self.act(self.play.states()[: self.total - before], self.rng)
+        due = (before + len(actions) - settings.warmup_steps) // settings.update_every_steps
+
+        def learn() -> None:
+            while self.updates < due and self.done:
+                metrics.update(self.update())
+
+        played = self.play.step(actions, meanwhile=learn)
+        learn()  # at the very first step, there was nothing to learn from
+        metrics |= {f"{'collect' if k.endswith('_clips') else 'train'}/{k}": v for k, v in played.items()}
+        metrics["train/epsilon"] = epsilon_at(self.done, settings)
+        if self.done // settings.target_every_steps > before // settings.target_every_steps:
+            self.dqn.copy_to_target()
+        return metrics
+
+    def _batch(self, real: int) -> Sequence[Any]:
+        settings, replay, resident = self.settings, self.play.replay, self.resident
+        gather, synthetic = (resident.rows, resident.synthetic) if resident else (None, self.synthetic)
+        batch = replay.batch(
+            replay.draw(real, self.rng), n_step=settings.n_step, gamma=settings.gamma, gather=gather
+        )
+        if synthetic and real < settings.batch_size:
+            batch = mixed(batch, synthetic.draw(settings.batch_size - real, self.rng))
+        if self.config.method in AUGMENTATIONS:
+            augment(self.config.method, batch, self.rng)
+        batch.returns[:] /= self.play.largest_reward or 1.0
+        if resident:
+            return resident.gather(batch.states), *batch[1:4], resident.gather(batch.next_states)
+        return batch
 
     def update(self) -> dict[str, float]:
-        settings, replay = self.settings, self.play.replay
-        if not self.updates:
+        settings = self.settings
+        if not self.updates and self.network.compact:
             self.network.background.copy_(torch.from_numpy(self.play.background()))
             self.dqn.copy_to_target()
         weight = self.config.synthetic.weight if self.synthetic else 0.0
         real = settings.batch_size - synthetic_count(self.updates, settings.batch_size, weight)
-        batch = replay.batch(replay.draw(real, self.rng), n_step=settings.n_step, gamma=settings.gamma)
-        if self.synthetic and real < settings.batch_size:
-            batch = mixed(batch, self.synthetic.draw(settings.batch_size - real, self.rng))
-        if self.config.method in AUGMENTATIONS:
-            augment(self.config.method, batch, self.rng)
-        batch.returns[:] /= self.play.largest_reward or 1.0
-        loss, errors, values = self.dqn.update(batch, learning_rate_at(self.done / self.total, settings))
+        rate = learning_rate_at(self.done / self.total, settings)
+        loss, errors, values = self.dqn.update(self._batch(real), rate)
         self.updates += 1
         metrics = {"losses/td": loss}
         for name, part in (("real", slice(real)), ("synthetic", slice(real, None))):

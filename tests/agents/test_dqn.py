@@ -37,14 +37,16 @@ def plain_table_a2(tuned):
         ),
         *(nn.Flatten(), nn.Linear(3136, 512), nn.ReLU(), nn.Linear(512, 6)),
     )
-    for weights, source in zip(plain.parameters(), tuned.parameters(), strict=True):
-        weights.data = in_plain_order(source.data).cpu().contiguous().clone()
+    for weights, source in zip(plain.parameters(), in_plain_order(tuned), strict=True):
+        weights.data = source.data.cpu().contiguous().clone()
     return plain
 
 
-def in_plain_order(weights):
-    """The tuned network flattens by (row, column, channel)."""
-    return weights.view(512, 49, 64).transpose(1, 2).flatten(1) if weights.shape == (512, 3136) else weights
+def in_plain_order(tuned):
+    for layer in tuned.convolutions.layers:
+        yield from (layer.kernel(layer.weight), layer.bias)
+    dense, *others = tuned.head.parameters()
+    yield from (dense.view(512, 49, 64).transpose(1, 2).flatten(1), *others)  # it flattens by (y, x, channel)
 
 
 @pytest.mark.parametrize(
@@ -64,9 +66,9 @@ def test_the_tuned_update_matches_a_plain_float32_one(device, bfloat16, toleranc
         optimizer.step()
         assert dqn.update(random_batch(seed), 1e-4)[0] == pytest.approx(loss.item(), rel=tolerance / 10)
     for ours, theirs, first in zip(
-        dqn.network.parameters(), plain.parameters(), start.parameters(), strict=True
+        in_plain_order(dqn.network), plain.parameters(), start.parameters(), strict=True
     ):
-        assert (in_plain_order(ours).cpu() - theirs).norm() < 2 * tolerance * (theirs - first).norm()
+        assert (ours.cpu() - theirs).norm() < 2 * tolerance * (theirs - first).norm()
 
 
 class Table(nn.Module):

@@ -67,7 +67,7 @@ def test_a_seeded_game_owes_nothing_to_the_one_before():
 
 class Always:
     def __init__(self, action, actions):
-        self.row = np.eye(actions)[action]
+        self.row, self.actions = np.eye(actions)[action], actions
 
     def values(self, states):
         return np.tile(self.row, (len(states), 1))
@@ -75,7 +75,7 @@ class Always:
 
 def test_evaluation_ends_on_a_game_that_waits_for_fire():
     config = atari_config({"game": "breakout", "eval.episodes": 1, "eval.epsilon": 0})
-    (episode,) = play_episodes(Always(0, 4), config)
+    (episode,) = play_episodes(Always(0, 4), config, 1)
     assert not episode.truncated
     assert episode.steps < 3000
 
@@ -92,7 +92,7 @@ def test_evaluation_scores_whole_games_raw_and_clipped():
         rewards.append(game.step(1).reward)
     assert game._ale.lives() == 0
     whole = (sum(rewards), np.count_nonzero(rewards), len(rewards), False)
-    assert play_episodes(Always(1, 6), config) == [whole, whole]
+    assert play_episodes(Always(1, 6), config, 1) == [whole, whole]
     assert whole[0] >= 5 * whole[1] > 0
 
 

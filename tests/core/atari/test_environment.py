@@ -212,10 +212,10 @@ def test_a_broken_environment_is_named_and_gets_no_run(outcome, named, monkeypat
 def test_a_round_with_too_few_clips_keeps_the_samples_of_the_one_before(monkeypatch):
     step = Play.step
 
-    def with_a_jackpot(play, actions):
+    def with_a_jackpot(play, actions, **options):
         if play.steps == 120:
             play.harvests[1].notable(100), play.harvests[-1].notable(-100)
-        return step(play, actions)
+        return step(play, actions, **options)
 
     monkeypatch.setattr(Play, "step", with_a_jackpot)
     settings = WITHOUT_GENERATORS | {"collect.rounds": np.int64(2), "synthetic.weight": np.float64(0.5)}

@@ -1,0 +1,13 @@
+"""numba, with its disk cache, for the loops that numpy cannot express."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Unsigned indices make a loop faster, since they need no check for counting from the end."""
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))

@@ -1,0 +1,110 @@
+import gc
+import signal
+
+import numpy as np
+import psutil
+import pytest
+import torch
+
+from deceiver.agents.mixing import ClipBuffer
+from deceiver.core.atari import training as training_module
+from deceiver.core.atari.banks import open_banks
+from deceiver.core.atari.config import atari_config
+from deceiver.core.atari.evaluation import play_episodes
+from deceiver.core.atari.models import weights_sha256
+from deceiver.core.atari.training import AgentTraining
+from deceiver.core.compute import Compute, set_up_compute
+from deceiver.core.errors import JobError
+
+SHORT = {
+    "preset": "smoke",
+    "method": "none",
+    "steps": 1200,
+    "agent.warmup_steps": 0,
+    "agent.replay_size": 1000,
+}
+CONFIG = atari_config(SHORT, {"game": "boxing", "emulator.games": 3, "emulator.max_episode_steps": 70})
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+
+
+def trained(config=CONFIG, device="cpu", resume_from=None, until=None):
+    """With synthetic clips of which every other is kept."""
+    training, rng = AgentTraining(config, set_up_compute(device, "float32", 1)), np.random.default_rng(0)
+    clips = rng.integers(256, size=(6, 5, 84, 84), dtype=np.uint8)
+    ones = np.ones(6, np.float32)
+    training.mix_in(ClipBuffer(clips, np.arange(6), ones, ones / 2, np.array([1, 3, 5])))
+    if resume_from:
+        training.play.replay.frames[:] = resume_from.play.replay.frames
+        training.restore(resume_from.state())
+    for _ in training.run():
+        if training.done == until:
+            break
+    return training
+
+
+@pytest.fixture(scope="module")
+def weights():
+    training = trained()
+    assert training.updates == 1200 // 16
+    return weights_sha256(training.network)
+
+
+def test_games_in_other_processes_give_the_same_agent_across_a_resume(weights, monkeypatch):
+    monkeypatch.setattr(training_module, "emulator_processes", lambda *_: 2)
+    training = trained(resume_from=trained(until=300))
+    assert [bank.apart for bank in training.play.banks] == [True, True]
+    assert weights_sha256(training.network) == weights
+
+
+def test_frames_held_on_the_device_give_the_same_agent_across_a_resume(weights, monkeypatch):
+    monkeypatch.setattr(Compute, "has_room_on_gpu", lambda *_: True)
+    training = trained(resume_from=trained(until=1050))  # by when the ring has wrapped
+    assert training.resident and weights_sha256(training.network) == weights
+
+
+@pytest.mark.cuda
+@needs_cuda
+def test_a_cuda_graph_gives_the_same_agent_as_single_kernels_across_a_resume():
+    config = atari_config(SHORT, {"game": "boxing", "emulator.games": 3, "steps": 300})
+    graphed = atari_config(SHORT, {"game": "boxing", "emulator.games": 3, "steps": 300, "cuda_graph": True})
+    plain, captured = trained(config, "cuda"), trained(graphed, "cuda", trained(graphed, "cuda", until=150))
+    assert plain.resident
+    for ours, theirs in zip(captured.network.parameters(), plain.network.parameters(), strict=True):
+        assert torch.allclose(ours, theirs, atol=1e-4)
+
+
+class ByPixels:
+    actions = 18
+
+    def values(self, states):
+        return np.eye(18)[states.sum(axis=(1, 2, 3)) % 18]
+
+
+def test_an_evaluation_plays_the_same_games_on_any_number_of_threads():
+    changes = {"eval.episodes": 5, "eval.epsilon": 0.3, "emulator.max_episode_steps": 250}
+    config = atari_config({"game": "boxing"}, changes)
+    alone = play_episodes(ByPixels(), config, 1)
+    assert len(set(alone)) > 2 and play_episodes(ByPixels(), config, 2) == alone
+
+
+def test_a_bank_s_process_outlasts_slurm_s_signal_and_is_missed_when_killed():
+    before = set(psutil.Process().children())
+    (bank,) = open_banks(CONFIG, 1, 1)
+    (process,) = set(psutil.Process().children()) - before
+    for _ in range(2):
+        bank.send("reset", {0: (1,)})
+        assert bank.receive()[0].shape == (84, 84)
+        process.send_signal(signal.SIGTERM)
+    process.kill()
+    with pytest.raises(JobError, match="ended with status -9"):
+        bank.send("state", {0: ()})
+        bank.receive()
+
+
+def test_a_bank_s_process_ends_with_the_bank():
+    before = set(psutil.Process().children())
+    banks = open_banks(CONFIG, 2, 8)
+    assert len(set(psutil.Process().children()) - before) == len(banks) == 2
+    del banks
+    gc.collect()
+    assert set(psutil.Process().children()) <= before
