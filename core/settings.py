@@ -88,7 +88,8 @@ def describe(schema: type[Struct], prefix: str = "") -> dict[str, Setting]:
             settings |= describe(field.type, f"{key}.")
         else:
             notes = get_args(field.type)[1:] if get_origin(field.type) is Annotated else ()
-            settings[key] = Setting(key, field.type, " ".join(note.description or "" for note in notes))
+            description = " ".join(note.description for note in notes if note.description)
+            settings[key] = Setting(key, field.type, description)
     return settings
 
 

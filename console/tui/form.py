@@ -154,4 +154,4 @@ class RunForm(CommandForm):
         if self.table.current is None:
             return []
         setting = self.draft.settings[self.table.current.key]
-        return paragraph(f"{setting.description.strip()} It takes {setting.accepts}.", palette.muted, width)
+        return paragraph(f"{setting.description} It takes {setting.accepts}.", palette.muted, width)

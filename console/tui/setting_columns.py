@@ -16,6 +16,6 @@ def settings_table() -> Table[SettingRow]:
     columns: list[Column[SettingRow]] = [
         Column("setting", 28, lambda row, p: [(row.key, p.warning if row.changed else p.text)]),
         Column("value", 11, lambda row, p: [(row.value, p.warning + p.bold if row.changed else p.bold)]),
-        Column("about", 5, lambda row, p: [(row.about.strip(), p.muted)], widest=200),
+        Column("about", 5, lambda row, p: [(row.about, p.muted)], widest=200),
     ]
     return Table(columns, lambda row: row.key, id="settings")

@@ -1,5 +1,6 @@
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import pytest
@@ -160,3 +161,10 @@ def test_the_manual_lists_every_setting_with_each_presets_value():
     for key, setting in describe(AtariConfig).items():
         values = " | ".join(str(preset[key]).lower() for preset in presets)
         assert f"| `{key}` | {values} | {setting.description} |" in page
+
+
+def test_a_description_is_the_same_beside_a_types_own_limits():
+    class Config(msgspec.Struct):
+        share: Annotated[float, msgspec.Meta(ge=0), msgspec.Meta(description="A share.")] = 0.5
+
+    assert describe(Config)["share"].description == "A share."
