@@ -7,7 +7,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from deceiver.core.errors import JobError
+from deceiver.core.errors import InputError, JobError
+
+
+class Damaged(InputError, JobError):
+    """A run's file cannot be used. That is wrong input, of any format, and it fails a job that needs it."""
+
+
+def damaged(path: Path, why: object) -> Damaged:
+    return Damaged(f"{path} is damaged: {why}.", "Restore it from a copy.")
 
 
 def write_whole(path: Path, content: bytes, *, durable: bool = True) -> None:
@@ -82,10 +90,10 @@ def load_tree(path: Path) -> dict[str, Any]:
             metadata = file.metadata() or {}
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except FileNotFoundError:
-        raise JobError(f"{path} is missing.") from None
+        raise Damaged(f"{path} is missing.") from None
     except (SafetensorError, TypeError) as error:
-        raise JobError(f"{path} is damaged: {error}.", "Restore it from a copy.") from None
+        raise damaged(path, error) from None
     if metadata.get("crc32") != _checksum(metadata.get("outline", ""), arrays):
-        raise JobError(f"{path} is damaged: its checksum does not match.", "Restore it from a copy.")
+        raise damaged(path, "its checksum does not match")
     tree: dict[str, Any] = restored(json.loads(metadata["outline"]))
     return tree

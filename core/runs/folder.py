@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from deceiver.core.errors import InputError, JobError
-from deceiver.core.runs.files import write_whole
+from deceiver.core.runs.files import damaged, write_whole
 from deceiver.core.runs.state import FORMAT_VERSION, Manifest, RunState
 from deceiver.core.settings import Config, nested, read_layer, resolve
 
@@ -63,7 +63,7 @@ class RunFolder:
         except OSError as error:
             raise InputError(f"{self.path} is not a whole run: {name}: {error.strerror}.") from None
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise InputError(f"{self.path / name} is damaged: {error}.") from None
+            raise damaged(self.path / name, error) from None
 
     def write_json(self, name: str, document: Any, *, durable: bool = True) -> None:
         write_whole(self.path / name, msgspec.json.format(msgspec.json.encode(document)), durable=durable)
@@ -92,9 +92,7 @@ class RunFolder:
         """The resolved settings by dotted key, whatever the kind of run."""
         settings = read_layer(self.config_path)
         if len(settings) < self.manifest().settings:
-            raise InputError(
-                f"{self.config_path} is damaged: settings are missing.", "Restore it from a copy."
-            )
+            raise damaged(self.config_path, "settings are missing")
         return settings
 
     def config(self, schema: type[Config]) -> Config:

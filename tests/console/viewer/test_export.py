@@ -149,4 +149,4 @@ def test_damaged_and_missing_outputs_are_named(command, smoke_copy):
     outputs.path("labels").unlink()
     assert "no synthetic clips" in command("view-samples", "--source", "synthetic", status=2)
     outputs.agent_path.write_bytes(b"torn")
-    assert "agent.safetensors is damaged" in command("watch", "--export", "a.png", status=1)
+    assert "agent.safetensors is damaged" in command("watch", "--export", "a.png", status=2)
