@@ -50,16 +50,34 @@ def print_table(
     title: str = "",
     numeric: Iterable[int] = (),
 ) -> None:
-    """`numeric` lists the columns that align right."""
+    """`numeric` lists the columns that align right. Cells wrap only in a table wider than the terminal."""
+    from rich.cells import cell_len
+    from rich.segment import Segment, Segments
     from rich.table import Table
+    from rich.text import Text
 
-    rows, right = list(rows), set(numeric)
-    table = Table(box=None, show_header=bool(header), header_style="dim", pad_edge=False)
-    for index in range(len(header) or len(rows[0])):
-        name = header[index] if header else ""
-        table.add_column(name, justify="right" if index in right else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*row)
+    console, right = terminal(), set(numeric)
+    lines = [[Text(name, "dim") for name in header]] if header else []
+    lines += [[cell if isinstance(cell, Text) else Text(cell) for cell in row] for row in rows]
+    widths = [max(cell_len(cell.plain) for cell in column) for column in zip(*lines, strict=True)]
     if title:
-        terminal().print(f"\n{title}", style="bold")
-    terminal().print(table)
+        console.print(f"\n{title}", style="bold")
+    if sum(width + 2 for width in widths) - 2 > console.width:
+        table = Table(box=None, show_header=False, pad_edge=False)
+        for index in range(len(widths)):
+            table.add_column(justify="right" if index in right else "left", overflow="fold")
+        for line in lines:
+            table.add_row(*line)
+        console.print(table)
+        return
+    # `Table` takes most of a millisecond for a row, and there may be thousands.
+    segments = []
+    for line in lines:
+        gap = 0
+        for index, (cell, width) in enumerate(zip(line, widths, strict=True)):
+            spare = width - cell_len(cell.plain)
+            segments.append(Segment(" " * (gap + spare * (index in right))))
+            segments.append(Segment(cell.plain, console.get_style(cell.style) if cell.style else None))
+            gap = 2 + spare * (index not in right)
+        segments.append(Segment.line())
+    console.print(Segments(segments), crop=False)

@@ -67,6 +67,7 @@ def runs(as_json: JsonFlag = False) -> None:
     """List the runs in ./runs, or in $DECEIVER_RUNS, oldest first."""
     from rich.text import Text
 
+    from deceiver.core.runs.listing import method_of
     from deceiver.core.runs.store import list_runs, runs_root
 
     summaries: list[dict[str, Any]] = []
@@ -85,10 +86,8 @@ def runs(as_json: JsonFlag = False) -> None:
             (
                 summary["name"],
                 Text(summary["status"], STATUS_STYLES[summary["status"]]),
-                *(
-                    str(summary["config"].get(key, other))
-                    for key, other in (("game", summary["kind"]), ("method", "–"))
-                ),
+                str(summary["config"].get("game", summary["kind"])),
+                method_of(summary["config"]) or "–",
                 number(summary["progress"], ".0%"),
                 number(summary.get("score"), ",.1f"),
                 duration(summary["seconds"]),

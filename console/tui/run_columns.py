@@ -81,9 +81,8 @@ def run_columns(marked: Container[str]) -> list[Column[Entry]]:
 
     def score(entry: Entry, palette: Palette) -> list[Span]:
         wide = abs(entry.score or 0) >= 1000
-        return [(short(entry.score or 0) if wide else number(entry.score, ".1f"), palette.text)] * bool(
-            entry.state
-        )
+        figure = short(entry.score or 0) if wide else number(entry.score, ".1f")
+        return [(figure, palette.text)] if entry.state else []
 
     return [
         Column("name", 10, name, widest=34, needs=lambda entry: cell_len(entry.name) + 2),
@@ -96,7 +95,7 @@ def run_columns(marked: Container[str]) -> list[Column[Entry]]:
             from_width=132,
             needs=lambda entry: len(entry.game),
         ),
-        Column("method", 11, _plain(lambda entry: entry.settings.get("method", "")), from_width=104),
+        Column("method", 11, _plain(lambda entry: entry.method), from_width=104),
         Column("stage", 9, _stage, widest=18),
         Column("progress", 10, _progress(5), from_width=60, until_width=150),
         Column("progress", 25, _progress(20), from_width=150),

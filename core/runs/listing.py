@@ -3,7 +3,7 @@
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.state import RunState
-from deceiver.core.runs.store import is_run, list_runs, runs_root
+from deceiver.core.runs.store import is_run, list_runs
 from deceiver.core.settings import as_text
 
 Stamp = tuple[int, int, int] | None
@@ -26,6 +26,12 @@ def stamp(path: Path | str) -> Stamp:
     except OSError:
         return None
     return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+def method_of(settings: Mapping[str, Any]) -> str:
+    """An Atari run's method, a Mario learner's name, or what the deep agent trains on."""
+    values = map(settings.get, ("method", "agent", "source"))
+    return next((value for value in values if isinstance(value, str)), "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +68,10 @@ class Entry:
         return str(self.settings.get("game", self.kind))
 
     @property
+    def method(self) -> str:
+        return method_of(self.settings)
+
+    @property
     def score(self) -> float | None:
         return self.result("score")
 
@@ -74,7 +84,7 @@ class Entry:
 
     def matches(self, query: str) -> bool:
         """Every word must hold: `text`, `key=value` for a setting, or either after `-` for its opposite."""
-        method, preset = self.settings.get("method", ""), self.settings.get("preset", "")
+        method, preset = self.method, self.settings.get("preset", "")
         crashed = "crashed" if self.crashed else ""
         text = f"{self.name} {self.status} {crashed} {self.stage} {self.game} {method} {preset}".lower()
 
@@ -101,7 +111,7 @@ ORDERS: dict[str, Callable[[Entry], Any]] = {
     "name": lambda entry: _natural(entry.name),
     "status": lambda entry: STATUSES.index(entry.status),
     "game": lambda entry: entry.game or None,
-    "method": lambda entry: str(entry.settings.get("method", "")) or None,
+    "method": lambda entry: entry.method or None,
     "stage": lambda entry: entry.stage or None,
     "progress": lambda entry: entry.state and entry.state.progress,
     "speed": lambda entry: entry.state and entry.state.speed,
@@ -156,10 +166,7 @@ class Listing:
     def refresh(self) -> dict[str, Entry]:
         """The runs by name. One whose folder has gone stays, as `vanished`, until it is forgotten."""
         with self._lock:
-            try:
-                found = {run.name: self._current(run) for run in list_runs()}
-            except OSError as error:
-                raise InputError(f"{runs_root()} cannot be listed: {error.strerror}.") from None
+            found = {run.name: self._current(run) for run in list_runs()}
             gone = {name: _vanished(entry) for name, entry in self.entries.items() if name not in found}
             self.entries = gone | found
             return self.entries

@@ -36,8 +36,11 @@ def runs_root() -> Path:
 def list_runs() -> list[RunFolder]:
     """Every folder in the runs folder, whole or not, by name."""
     root = runs_root()
-    paths = sorted(root.iterdir()) if root.is_dir() else []
-    return [RunFolder(path) for path in paths if path.is_dir() and not path.name.startswith(".")]
+    try:
+        paths = sorted(root.iterdir(), key=str) if root.is_dir() else []
+        return [RunFolder(path) for path in paths if path.is_dir() and not path.name.startswith(".")]
+    except OSError as error:
+        raise InputError(f"{root} cannot be listed: {error.strerror}.") from None
 
 
 def find_run(

@@ -82,7 +82,7 @@ def _summary(entry: Entry, palette: Palette, width: int) -> list[Strip]:
         return [line((status, style + palette.bold)), *paragraph(entry.problem, palette.text, width), *clear]
     running = entry.status == "running" and state.seconds_left
     times = duration(state.seconds) + (f", about {duration(state.seconds_left)} left" if running else "")
-    setup = [entry.game, *(str(entry.settings[key]) for key in ("preset", "method") if key in entry.settings)]
+    setup = filter(None, (entry.game, str(entry.settings.get("preset", "")), entry.method))
     lines = [
         line((status, style + palette.bold), (f"  {times}", palette.text)),
         line((" · ".join([*setup, f"seed {entry.settings.get('seed', '–')}"]), palette.muted)),

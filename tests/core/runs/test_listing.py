@@ -6,6 +6,8 @@ import time
 import pytest
 
 from deceiver.core.atari.config import atari_config
+from deceiver.core.mario.agent_run import AgentConfig
+from deceiver.core.mario.deep.run import DeepConfig
 from deceiver.core.runs import histories
 from deceiver.core.runs.comparison import differing_settings, grouped
 from deceiver.core.runs.folder import RunFolder
@@ -34,6 +36,17 @@ def test_only_runs_that_changed_are_read_again():
     assert after["still"] is before["still"]
     assert after["changing"].crashed
     assert after["changing"].settings is before["changing"].settings
+
+
+def test_a_mario_runs_method_is_its_learner_or_what_the_deep_agent_trains_on(deceiver):
+    create_run("mario-agent", AgentConfig(agent="exact-q"), seed=0, stem="a")
+    create_run("mario-deep", DeepConfig(source="real+gan"), seed=0, stem="b")
+    assert [entry.method for entry in Listing().refresh().values()] == ["exact-q", "real+gan"]
+    assert [line[:39] for line in deceiver("runs").stdout.splitlines()] == [
+        "name  status   game         method    d",
+        "a-1   running  mario-agent  exact-q    ",
+        "b-1   running  mario-deep   real+gan   ",
+    ]
 
 
 def test_a_killed_run_turns_interrupted_though_no_file_changes():
