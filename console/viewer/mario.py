@@ -149,7 +149,7 @@ class MarioScene(Scene):
             Key(
                 "O",
                 "overlay",
-                "Show the agents' observation, and where this one is about to go (gamepad: LB)",
+                "Show the agent's observation, and where it is about to go (gamepad: LB)",
                 dict.fromkeys(("o", "pad lb"), self._toggle_overlay),
             ),
             Key("V", "", "Show or hide a trained agent's action values", {"v": self._toggle_values}),

@@ -9,11 +9,14 @@ import pytest
 
 from deceiver.console.viewer.chrome import HELP_KEY, paint
 from deceiver.console.viewer.mario import PLAYER, MarioScene
+from deceiver.console.viewer.mario_overlay import centred_layers
 from deceiver.console.viewer.samples import SamplesScene
 from deceiver.console.viewer.watch import WatchScene
 from deceiver.core.atari.gallery import RunGalleries, Selection
 from deceiver.core.atari.showing import Showing
 from deceiver.core.errors import JobError
+from deceiver.core.mario.engine.observe import Seen
+from deceiver.core.mario.game import Game
 from deceiver.core.mario.players import PLAYERS
 from deceiver.core.mario.playlist import Playlist, from_files
 from deceiver.core.mario.state import Button
@@ -150,6 +153,20 @@ def test_o_shows_the_observation(mario):
     assert not user.reads("Observation")
     user.press("o")
     assert user.reads("Observation")
+
+
+def test_the_deep_agents_overlay_is_the_grid_that_moves_with_mario(use, level_file):
+    playlist = from_files(level_file("flat", "X" * 60))
+    user = use(MarioScene(playlist, PLAYERS, "deep", overlay=True))
+    user.wait(1)
+    assert user.reads("Centred view")
+    game = Game(playlist.level(0))
+    for _ in range(60):
+        game.step(Button.RIGHT)
+    x, y, shares = centred_layers(game)[Seen.SOLID]
+    assert game.state.x % 16
+    assert x == game.state.x - 3 * 16
+    assert y + 16 * shares[:, 3].argmax() == pytest.approx(13 * 16, abs=1)  # the top of the ground
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds pygame's own SDL among the process's mappings")
