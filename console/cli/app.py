@@ -1,5 +1,7 @@
 """The `deceiver` command. Commands import what they need when they run, so that it starts at once."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -48,6 +50,8 @@ def _options(
 def main() -> None:
     # numpy's products are all small here, and its idle threads spin on the cores that torch needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Otherwise Python ends by taking apart every object of torch and numba, for a quarter of a second.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="deceiver")
     except DeceiverError as error:

@@ -1,5 +1,6 @@
 """The `tui` command."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -33,8 +34,6 @@ def tui(
     ] = "dark",
 ) -> None:
     """Start, watch, inspect and compare runs and sweeps in the terminal. Quitting leaves them going."""
-    import gc
-
     gc.disable()  # starting up makes a great many objects and no garbage
     from deceiver.console.tui.app import Console
     from deceiver.core.runs.store import find_run, runs_root

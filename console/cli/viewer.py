@@ -6,7 +6,7 @@ import typer
 
 from deceiver.console.cli.options import RunName
 from deceiver.console.cli.output import terminal
-from deceiver.console.cli.window_options import ExportOption, SecondsOption, SizeOption, destination
+from deceiver.console.cli.window_options import ExportOption, SecondsOption, SizeOption, destination, is_gif
 from deceiver.core.errors import InputError
 
 app = typer.Typer()
@@ -69,7 +69,7 @@ def view_samples(
     if sample is not None:
         scene.collect(wait=True)
         scene.open_number(sample)
-    if place.is_gif and source != "fresh":
+    if is_gif(export) and source != "fresh":
         scene.play_clips()
     replace(place, seconds=60).present(scene)
 

@@ -39,15 +39,15 @@ SecondsOption = Annotated[
 ]
 
 
+def is_gif(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() == ".gif"
+
+
 @dataclass(frozen=True)
 class Destination:
     path: Path | None
     size: tuple[int, int] | None
     seconds: float
-
-    @property
-    def is_gif(self) -> bool:
-        return self.path is not None and self.path.suffix.lower() == ".gif"
 
     def present(self, scene: "Scene") -> None:
         from deceiver.console.viewer.export import export
@@ -86,5 +86,5 @@ def destination(path: Path | None, size: str | None, seconds: float | None, inst
             "Write a file instead: add --export FILE.png or --export FILE.gif\n"
             f"Or forward the display with ssh -X, or {instead}"
         )
-    usual = 30 if path and path.suffix.lower() == ".gif" else 5
+    usual = 30 if is_gif(path) else 5
     return Destination(path, sides, usual if seconds is None else seconds)

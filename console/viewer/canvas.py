@@ -27,6 +27,8 @@ BLUE = (112, 178, 255)
 GOLD = (255, 214, 102)
 
 _ANCHORS = {"left": 0.0, "centre": 0.5, "right": 1.0}
+_LAYOUTS: dict[tuple[int, ...], Literal["P", "RGB", "RGBA"]] = {(): "P", (3,): "RGB", (4,): "RGBA"}
+_GREYS = [(level,) * 3 for level in range(256)]
 
 
 class Target(NamedTuple):
@@ -47,7 +49,7 @@ class Canvas:
         self.targets: list[Target] = []
 
     def pixels(self, rect: Rect) -> Rect:
-        left, top, right, bottom = (round(edge * self.scale) for edge in (*rect.topleft, *rect.bottomright))
+        (left, top), (right, bottom) = self._point(rect.topleft), self._point(rect.bottomright)
         return Rect(left, top, max(right - left, 1), max(bottom - top, 1))
 
     def on_click(self, rect: Rect, action: Callable[[], object]) -> None:
@@ -72,21 +74,24 @@ class Canvas:
 
     def line(self, points: Sequence[Point], colour: Colour, width: int = 1) -> None:
         if len(points) > 1:
-            pygame.draw.lines(self.surface, colour, False, self._points(points), self._length(width))
+            pygame.draw.lines(
+                self.surface, colour, False, list(map(self._point, points)), self._length(width)
+            )
 
     def polygon(self, points: Sequence[Point], colour: Colour) -> None:
-        pygame.draw.polygon(self.surface, colour, self._points(points))
+        pygame.draw.polygon(self.surface, colour, list(map(self._point, points)))
 
     def dot(self, centre: Point, radius: int, colour: Colour) -> None:
-        pygame.draw.circle(self.surface, colour, self._points([centre])[0], self._length(radius))
+        pygame.draw.circle(self.surface, colour, self._point(centre), self._length(radius))
 
     def picture(self, pixels: NDArray[np.uint8], rect: Rect) -> None:
         """Grey, RGB or RGBA, stretched to `rect` with its pixels kept sharp."""
-        pixels = np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels
-        height, width, channels = pixels.shape
-        source = pygame.image.frombytes(pixels.tobytes(), (width, height), "RGB" if channels == 3 else "RGBA")
-        if channels == 3:  # the surface's own format stretches and copies several times faster
-            source, unconverted = Surface((width, height), 0, self.surface), source
+        size, layout = (pixels.shape[1], len(pixels)), _LAYOUTS[pixels.shape[2:]]
+        source = pygame.image.frombuffer(np.ascontiguousarray(pixels).data, size, layout)
+        if layout == "P":
+            source.set_palette(_GREYS)
+        if layout != "RGBA":  # the surface's own format stretches and copies several times faster
+            source, unconverted = Surface(size, 0, self.surface), source
             source.blit(unconverted, (0, 0))
         place = self.pixels(rect)
         self.surface.blit(pygame.transform.scale(source, place.size), place)
@@ -104,7 +109,7 @@ class Canvas:
     ) -> int:
         """One line whose middle is at the height of `at`, cut short to fit `room`. Returns its width."""
         line = lettering.line(text, self._length(size), bold, colour, round(room * self.scale))
-        x, y = self._points([at])[0]
+        x, y = self._point(at)
         self.surface.blit(line, (x - line.get_width() * _ANCHORS[align], y - line.get_height() // 2))
         return round(line.get_width() / self.scale)
 
@@ -114,5 +119,5 @@ class Canvas:
     def _length(self, units: int) -> int:
         return max(round(units * self.scale), 1)
 
-    def _points(self, points: Sequence[Point]) -> list[tuple[int, int]]:
-        return [(round(x * self.scale), round(y * self.scale)) for x, y in points]
+    def _point(self, point: Point) -> tuple[int, int]:
+        return round(point[0] * self.scale), round(point[1] * self.scale)

@@ -114,7 +114,7 @@ class WatchScene(Scene):
         values, rewards = zip(*self.showing.history, strict=True)
         inside = panel(canvas, area, "Best Q-value", f"the last {HISTORY_STEPS} steps, with their rewards")
         chart, axis = cut(inside, left=-44, gap=6)
-        xs = chart.left + np.arange(len(values)) * chart.width / (HISTORY_STEPS - 1)
+        xs = [chart.left + step * chart.width / (HISTORY_STEPS - 1) for step in range(len(values))]
         for x, reward in zip(xs, rewards, strict=True):
             if reward:
                 colour = TEAL if reward > 0 else ROSE
@@ -122,7 +122,7 @@ class WatchScene(Scene):
                 canvas.dot((x, chart.top if reward > 0 else chart.bottom), 3, colour)
         canvas.line([chart.bottomleft, chart.bottomright], FAINT)
         ys = chart.bottom - 4 - _spread(list(values)) * (chart.height - 8)
-        canvas.line(list(zip(xs, ys, strict=True)), ORANGE, 2)
+        canvas.line(list(zip(xs, ys.tolist(), strict=True)), ORANGE, 2)
         for value, y in ((max(values), axis.top + 4), (min(values), axis.bottom - 4)):
             canvas.text(f"{value:.2f}", (axis.right, y), MUTED, size=12, align="right", room=axis.width)
 
