@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
@@ -15,7 +15,7 @@ from deceiver.core.atari.config import SIGNS
 from deceiver.core.atari.games import short_name
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.reports.analysis import MEASURES, Analysis
-from deceiver.core.reports.results import Result
+from deceiver.core.reports.results import Result, mean_curve
 from deceiver.core.reports.statistics import ALPHA, Estimate, Scores
 
 COLOURS = [colormaps["tab20"](i) for i in (*range(0, 20, 2), *range(1, 20, 2))]
@@ -26,15 +26,6 @@ class Plate(NamedTuple):
     task: str
     caption: str
     figure: Figure
-
-
-def mean_curve(
-    results: Sequence[Result], x: Literal["steps", "seconds"], y: str = "scores"
-) -> tuple[Scores, Scores]:
-    """Each evaluation's mean x over an arm's seeds, and the scores as (seed, evaluation)."""
-    points = min(len(result.steps) for result in results)
-    xs, ys = (np.array([getattr(result, name)[-points:] for result in results]) for name in (x, y))
-    return xs.mean(axis=0), ys
 
 
 def tidy(axes: Axes, x: str, y: str = "") -> None:

@@ -19,6 +19,7 @@ from deceiver.core.mario.level import Level, digest_of
 from deceiver.core.reports import statistics
 from deceiver.core.reports.analysis import Verdict, judge
 from deceiver.core.reports.arms import against_controls, into_arms, telling_keys
+from deceiver.core.reports.results import read_evaluations
 from deceiver.core.reports.statistics import Scores
 from deceiver.core.reports.tables import Rows, comparison_row, estimate_columns
 from deceiver.core.runs.files import load_tree
@@ -126,7 +127,7 @@ class DeepContest(Contest):
 
     @staticmethod
     def read(run: RunFolder) -> AgentResult:
-        config, metrics = run.config(deep_run.DeepConfig), read_metrics(run.metrics_path)
+        config, metrics = run.config(deep_run.DeepConfig), read_evaluations(run)
         progress, finished = metrics.get("eval/score"), metrics.get("eval/finish_rate")
         if progress is None or finished is None or progress.steps[-1] != config.steps:
             raise DeceiverError("its final weights were not evaluated")

@@ -14,10 +14,10 @@ import jinja2
 from deceiver.assets import ASSETS
 from deceiver.core.errors import InputError
 from deceiver.core.reports import mario
-from deceiver.core.reports.analysis import ALL_TASKS, MEASURES, Analysis
+from deceiver.core.reports.analysis import ALL_TASKS, MEASURES
 from deceiver.core.reports.figures import plates
+from deceiver.core.reports.findings import findings_of
 from deceiver.core.reports.mario_figures import mario_plates
-from deceiver.core.reports.results import load_results
 from deceiver.core.reports.tables import Rows, tables
 from deceiver.core.runs.files import write_whole
 from deceiver.core.runs.folder import RunFolder
@@ -69,26 +69,20 @@ def _replace_report(out: Path, files: dict[str, bytes]) -> None:
 
 
 def write_report(runs: Sequence[RunFolder], out: Path) -> Report:
-    of_mario = {run: mario.is_agent_run(run) for run in runs}
-    results, left_out = load_results([run for run in runs if not of_mario[run]])
-    contests, unread = mario.load_contests([run for run in runs if of_mario[run]])
-    left_out |= unread
-    if not results and not contests:
+    analysis, contests, verdicts, left_out = findings_of(runs)
+    if not analysis.results and not contests:
         reasons = "".join(f"{name}: {why}.\n" for name, why in list(left_out.items())[:5])
         raise InputError(
             "There is no finished, evaluated run to report on.", f"{reasons}List the runs: deceiver runs"
         )
-    analysis = Analysis(results)
-    judged = [verdict for contest in contests for verdict in contest.verdicts()]
     rows, figures = tables(analysis) | mario.mario_tables(contests), []
     files = {f"{name}.csv": _csv(table) for name, table in rows.items() if table}
     for plate in chain(plates(analysis), mario_plates(contests)):
-        for ending in ("pdf", "png"):
+        for ending in ("png", "pdf"):
             plate.figure.savefig(picture := io.BytesIO(), format=ending, dpi=150)
             files[f"{plate.name}.{ending}"] = picture.getvalue()
-        figures.append((plate.task, plate.caption, base64.b64encode(picture.getvalue()).decode()))
-    verdicts = [str(verdict) for verdict in analysis.verdicts if verdict.measure == "final"]
-    verdicts += map(str, judged)
+            plate.figure.set_layout_engine(None)  # laying it out takes longer than drawing it
+        figures.append((plate.task, plate.caption, base64.b64encode(files[f"{plate.name}.png"]).decode()))
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         (ASSETS / "report.html.jinja").read_text(encoding="utf-8")
     )
@@ -97,7 +91,7 @@ def write_report(runs: Sequence[RunFolder], out: Path) -> Report:
         figures=figures,
         verdicts=verdicts,
         left_out=left_out,
-        notes={result.run.name: notes for result in results if (notes := result.run.state().notes)},
+        notes={result.run.name: notes for result in analysis.results if (notes := result.run.state().notes)},
         measures=MEASURES,
         mario_measures=mario.PaperContest.measures,
         deep_measures=mario.DeepContest.measures,

@@ -1,7 +1,7 @@
 """Runs as results to compare: a task, an arm, a seed and an evaluation curve each."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from deceiver.core.errors import DeceiverError, InputError
 from deceiver.core.reports.arms import into_arms, telling_keys
 from deceiver.core.reports.statistics import Scores
 from deceiver.core.runs.folder import RunFolder
-from deceiver.core.runs.metrics import read_metrics
+from deceiver.core.runs.metrics import MetricsReader, Series
 from deceiver.core.runs.store import find_run, list_runs
 from deceiver.core.settings import flatten, resolve
 from deceiver.core.sweeps.record import find_sweep, status_of
@@ -31,6 +31,29 @@ class Result(NamedTuple):
         return self.config.game
 
 
+def mean_curve(
+    results: Sequence[Result], x: Literal["steps", "seconds"], y: str = "scores"
+) -> tuple[Scores, Scores]:
+    """Each evaluation's mean x over an arm's seeds, and the scores as (seed, evaluation)."""
+    points = min(len(result.steps) for result in results)
+    xs, ys = (np.array([getattr(result, name)[-points:] for result in results]) for name in (x, y))
+    return xs.mean(axis=0), ys
+
+
+class _Evaluations(MetricsReader):
+    """Most lines are of training, and are not worth decoding."""
+
+    def _add(self, line: bytes) -> None:
+        if b'"eval/' in line:
+            super()._add(line)
+
+
+def read_evaluations(run: RunFolder) -> dict[str, Series]:
+    reader = _Evaluations(run.metrics_path)
+    reader.refresh()
+    return reader.series
+
+
 def runs_named(names: Sequence[str]) -> list[RunFolder]:
     """Each name is a sweep's or a run's. No names stand for every run."""
     runs = []
@@ -44,7 +67,7 @@ def _read(run: RunFolder) -> Result:
         raise InputError(f"its status is {status}")
     if run.manifest().kind != "atari":
         raise InputError("it trains no agent")
-    metrics = read_metrics(run.metrics_path)
+    metrics = read_evaluations(run)
     if not {"eval/score", "eval/score_clipped", "eval/env_steps"} <= set(metrics):
         raise InputError("it has no evaluation")
     config, scores = run.config(AtariConfig), metrics["eval/score"]

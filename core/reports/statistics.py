@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 Scores = NDArray[np.float64]
+Draws = list[NDArray[np.int64]]  # for each stratum, the seeds of each resample
 
 ALPHA = 0.05
 FEWEST_FOR_INTERVAL = 3
@@ -29,44 +31,72 @@ class Comparison(NamedTuple):
     least_p_value: float  # that this many seeds could give
 
 
-def _bootstrap(statistic: Callable[..., Scores], strata: Sequence[Scores]) -> Estimate:
-    """Seeds are resampled within each stratum. `statistic` works along the last axis."""
-    value = float(statistic(*strata))
-    if min(map(len, strata)) < FEWEST_FOR_INTERVAL:
-        return Estimate(value, None, None)
+@lru_cache(maxsize=2)
+def _draws(sizes: tuple[int, ...]) -> Draws:
     rng = np.random.default_rng(0)
-    resampled = statistic(*(rng.choice(scores, (_RESAMPLES, len(scores))) for scores in strata))
-    return Estimate(value, *np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2]).tolist())
+    return [rng.integers(size, size=(_RESAMPLES, size)) for size in sizes]
+
+
+@lru_cache(maxsize=2)
+def _shuffles(sizes: tuple[tuple[int, int], ...]) -> list[NDArray[np.bool_]]:
+    """For each task, whether each seed of its two sides falls to the first, as (shuffle, seed)."""
+    rng, sides = np.random.default_rng(0), []
+    for ours, theirs in sizes:
+        order = rng.permuted(np.tile(np.arange(ours + theirs), (4 * _RESAMPLES, 1)), axis=1)
+        sides.append(np.zeros(order.shape, np.bool_))
+        np.put_along_axis(sides[-1], order[:, :ours], True, axis=1)
+    return sides
+
+
+def _bootstrap(statistic: Callable[[Draws], Scores], strata: Sequence[Scores]) -> Estimate:
+    """Seeds are resampled within each stratum. `statistic` gives a value for each resample."""
+    sizes = tuple(map(len, strata))
+    value = statistic([np.arange(size)[None] for size in sizes]).item()
+    if min(sizes) < FEWEST_FOR_INTERVAL:
+        return Estimate(value, None, None)
+    return Estimate(value, *np.quantile(statistic(_draws(sizes)), [ALPHA / 2, 1 - ALPHA / 2]).tolist())
 
 
 def interquartile_mean(tasks: Sequence[Scores]) -> Estimate:
     """The mean of the middle half of all runs."""
-    return _bootstrap(lambda *strata: stats.trim_mean(np.concatenate(strata, axis=-1), 0.25, axis=-1), tasks)
+
+    def middle(draws: Draws) -> Scores:
+        runs = np.sort(np.hstack([scores[drawn] for scores, drawn in zip(tasks, draws, strict=True)]))
+        quarter = runs.shape[1] // 4
+        return np.asarray(runs[:, quarter : runs.shape[1] - quarter].mean(axis=1))
+
+    return _bootstrap(middle, tasks)
 
 
-def _chance_of_beating(*strata: Scores) -> Scores:
-    """The mean over tasks, whose two sides alternate in `strata`. A tie counts half."""
-    chances = []
-    for first, second in zip(strata[::2], strata[1::2], strict=True):
-        n, m = first.shape[-1], second.shape[-1]
-        ranks = stats.rankdata(np.concatenate([first, second], axis=-1), axis=-1)
-        chances.append((ranks[..., :n].sum(axis=-1) - n * (n + 1) / 2) / (n * m))
-    return np.asarray(np.mean(chances, axis=0))
+def _times_drawn(drawn: NDArray[np.int64]) -> Scores:
+    """(resample, seed)"""
+    places = drawn + np.arange(0, drawn.size, drawn.shape[1])[:, None]
+    return np.bincount(places.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float64)
 
 
 def compare(first: Sequence[Scores], second: Sequence[Scores]) -> Comparison:
-    """The p-value is of a permutation test within each task.
+    """The chance is a mean over tasks, and a tie counts half. The p-value is of a permutation test in each.
 
     The bootstrap alone would be sure of itself whenever three seeds happen to beat three others.
     """
     pairs = list(zip(first, second, strict=True))
-    probability = _bootstrap(_chance_of_beating, [scores for pair in pairs for scores in pair])
-    rng, shuffled = np.random.default_rng(0), []
-    for ours, theirs in pairs:
-        pooled = rng.permuted(np.tile(np.concatenate([ours, theirs]), (4 * _RESAMPLES, 1)), axis=1)
-        shuffled += np.split(pooled, [len(ours)], axis=1)
-    as_extreme = np.abs(_chance_of_beating(*shuffled) - 0.5) >= abs(probability.value - 0.5) - 1e-12
-    least = min(1.0, 2 / math.prod(math.comb(len(a) + len(b), len(a)) for a, b in pairs))
+
+    def chance_of_beating(draws: Draws) -> Scores:
+        chances = []
+        for (ours, theirs), mine, other in zip(pairs, draws[::2], draws[1::2], strict=True):
+            wins = (1 + np.sign(ours[:, None] - theirs)) / 2
+            chances.append(np.vecdot(_times_drawn(mine) @ wins, _times_drawn(other)) / wins.size)
+        return np.asarray(np.mean(chances, axis=0))
+
+    probability = _bootstrap(chance_of_beating, [scores for pair in pairs for scores in pair])
+    # A shuffle moves no rank, and the chance is Mann and Whitney's U over the number of pairs.
+    sizes = tuple((len(ours), len(theirs)) for ours, theirs in pairs)
+    shuffled = [
+        (sides @ stats.rankdata(np.concatenate(pair)) - n * (n + 1) / 2) / (n * m)
+        for pair, (n, m), sides in zip(pairs, sizes, _shuffles(sizes), strict=True)
+    ]
+    as_extreme = np.abs(np.mean(shuffled, axis=0) - 0.5) >= abs(probability.value - 0.5) - 1e-12
+    least = min(1.0, 2 / math.prod(math.comb(n + m, n) for n, m in sizes))
     return Comparison(probability, max(least, float(as_extreme.sum() + 1) / (len(as_extreme) + 1)), least)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from deceiver.assets import ASSETS
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.reports.analysis import Analysis, Verdict
-from deceiver.core.reports.figures import mean_curve
+from deceiver.core.reports.results import mean_curve
 from deceiver.core.reports.statistics import Estimate
 
 Rows = list[dict[str, Any]]

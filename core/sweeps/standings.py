@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.sweeps.record import status_of
 
 
 class Standing(Struct, frozen=True):
@@ -27,23 +28,18 @@ class Standings(Struct, frozen=True):
 
 def standings_of(runs: Sequence[RunFolder]) -> Standings:
     """Of the finished runs. It takes seconds, most of them to import scipy, and draws nothing."""
-    from deceiver.core.reports import analysis, mario, results, statistics
-    from deceiver.core.sweeps.record import status_of
+    from deceiver.core.reports.analysis import MEASURES
+    from deceiver.core.reports.findings import findings_of
+    from deceiver.core.reports.statistics import interquartile_mean
 
-    finished = [run for run in runs if status_of(run) == "finished"]
-    loaded, left_out = results.load_results([run for run in finished if not mario.is_agent_run(run)])
-    contests, unread = mario.load_contests([run for run in finished if mario.is_agent_run(run)])
-    atari = analysis.Analysis(loaded)
+    atari, contests, verdicts, left_out = findings_of([run for run in runs if status_of(run) == "finished"])
     scores = [
-        Standing(s.task, analysis.MEASURES["final"], s.arm, s.runs, *s.estimates["final"])
-        for s in atari.summaries
+        Standing(s.task, MEASURES["final"], s.arm, s.runs, *s.estimates["final"]) for s in atari.summaries
     ]
-    verdicts = [verdict for verdict in atari.verdicts if verdict.measure == "final"]
     for contest in contests:
-        verdicts += contest.verdicts()
         for arm, own in contest.arms.items():
-            estimate = statistics.interquartile_mean([contest.scores(arm, contest.headline)])
+            estimate = interquartile_mean([contest.scores(arm, contest.headline)])
             scores.append(
                 Standing(contest.task, contest.measures[contest.headline], arm, len(own), *estimate)
             )
-    return Standings(scores, list(map(str, verdicts)), left_out | unread)
+    return Standings(scores, verdicts, left_out)

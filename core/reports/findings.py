@@ -1,0 +1,26 @@
+"""What a set of runs shows, before any of it is drawn or written."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from deceiver.core.reports.analysis import Analysis
+from deceiver.core.reports.mario import Contest, is_agent_run, load_contests
+from deceiver.core.reports.results import load_results
+from deceiver.core.runs.folder import RunFolder
+
+
+class Findings(NamedTuple):
+    atari: Analysis
+    contests: list[Contest]  # of Mario's agents
+    verdicts: list[str]  # on the final score, or on each contest's headline
+    left_out: dict[str, str]  # why, by run
+
+
+def findings_of(runs: Sequence[RunFolder]) -> Findings:
+    of_mario = {run: is_agent_run(run) for run in runs}
+    results, left_out = load_results([run for run in runs if not of_mario[run]])
+    contests, unread = load_contests([run for run in runs if of_mario[run]])
+    atari = Analysis(results)
+    verdicts = [verdict for verdict in atari.verdicts if verdict.measure == "final"]
+    verdicts += [verdict for contest in contests for verdict in contest.verdicts()]
+    return Findings(atari, contests, list(map(str, verdicts)), left_out | unread)
