@@ -13,6 +13,7 @@ from deceiver.console.cli.options import Assignments, complete_run
 from deceiver.console.cli.output import STATUS_STYLES, JsonFlag, print_json, print_table, say, terminal
 from deceiver.console.units import duration, number, size
 from deceiver.core.errors import InputError, JobError
+from deceiver.core.sweeps import RUNS_PER_GPU
 
 if TYPE_CHECKING:
     from deceiver.core.sweeps.grid import Sweep
@@ -61,12 +62,12 @@ def interval(score: "Standing") -> str:
     return "–" if score.low is None else f"{number(score.low)} to {number(score.high)}"
 
 
-def print_cost(sweep: "Sweep", jobs: int | None, as_json: bool) -> None:
+def print_cost(sweep: "Sweep", jobs: int | None, as_json: bool, runs_per_gpu: int = RUNS_PER_GPU) -> None:
     from deceiver.core.sweeps.plan import cost_of
     from deceiver.core.sweeps.record import status_of
 
     with terminal(stderr=True).status("Trying each kind of run for a moment"):
-        cost = cost_of(sweep, jobs)
+        cost = cost_of(sweep, jobs, runs_per_gpu)
     members = [{"name": m.run.name, "status": status_of(m.run)} for m in sweep.members]
     if as_json:
         print_json({"name": sweep.name, **cost._asdict(), "members": members})
@@ -136,7 +137,7 @@ def launch(
     jobs: int | None,
     minutes: int,
     sbatch: list[str] | None,
-    runs_per_gpu: int = 1,
+    runs_per_gpu: int = RUNS_PER_GPU,
 ) -> list[str]:
     """Run or submit what is missing. Returns the runs that failed."""
     if executor is Executor.local:
@@ -165,8 +166,8 @@ def sweep(
         str,
         typer.Argument(
             metavar="FILE.toml|NAME",
-            help="A file, a sweep that has run before, or does-it-help, table1, threshold-weight, "
-            "mario-paper or mario-study.",
+            help="A file, a sweep that has run before, or does-it-help, table1, threshold-weight "
+            "or mario-paper.",
         ),
     ],
     executor: ExecutorOption = Executor.local,
@@ -175,7 +176,7 @@ def sweep(
     stop: Annotated[bool, typer.Option("--stop", help="Have the sweep's runs save and exit.")] = False,
     scores: Annotated[bool, typer.Option("--scores", help="Show the scores and verdicts so far.")] = False,
     jobs: Jobs = None,
-    runs_per_gpu: Annotated[int, typer.Option(min=1, help="Runs that share each GPU.")] = 2,
+    runs_per_gpu: Annotated[int, typer.Option(min=1, help="Runs that share each GPU.")] = RUNS_PER_GPU,
     minutes: Minutes = SLURM_MINUTES,
     sbatch: Sbatch = None,
     as_json: JsonFlag = False,
@@ -194,7 +195,7 @@ def sweep(
         return
     chosen = load_sweep(source, parse_assignments(assignments or []))
     if dry_run:
-        print_cost(chosen, jobs, as_json)
+        print_cost(chosen, jobs, as_json, runs_per_gpu)
         return
     failed = launch(chosen, executor, jobs=jobs, minutes=minutes, sbatch=sbatch, runs_per_gpu=runs_per_gpu)
     _print_progress(chosen.record, as_json)

@@ -1,1 +1,3 @@
 """Grids of runs, carried out on this machine or through Slurm."""
+
+RUNS_PER_GPU = 2  # of a local sweep, unless it is told otherwise

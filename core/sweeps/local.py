@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from deceiver.core import machine
 from deceiver.core.runs.store import runs_root
+from deceiver.core.sweeps import RUNS_PER_GPU
 from deceiver.core.sweeps.grid import Member, Sweep
 from deceiver.core.sweeps.kinds import KINDS
-from deceiver.core.sweeps.plan import already_shared, in_charge, unfinished, wants_gpu
+from deceiver.core.sweeps.plan import already_shared, gpus_for, in_charge, unfinished, wants_gpu
 from deceiver.core.sweeps.record import status_of
 
-_POLL_SECONDS = 0.25
+_POLL_SECONDS, _NAP_SECONDS = 0.25, 0.01
 
 
 class Event(NamedTuple):
@@ -29,25 +30,24 @@ class _Slot(NamedTuple):
     gpu: str | None
 
 
-def visible_gpus() -> list[str]:
-    import torch
-
-    count = torch.cuda.device_count()
-    return (os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(count)))).split(",")[:count]
-
-
 class _Pool:
     def __init__(self, sweep: Sweep, waiting: list[Member], jobs: int | None, runs_per_gpu: int) -> None:
         self.sweep, self.kind, self.waiting, self.jobs = sweep, KINDS[sweep.kind], waiting, jobs
         self.cores, self.memory = machine.cores(), machine.free_memory_bytes()
-        self.free_gpus = visible_gpus() * runs_per_gpu if any(map(wants_gpu, waiting)) else []
-        self.has_gpus = bool(self.free_gpus)
+        self.gpus, self.runs_per_gpu = gpus_for(waiting), runs_per_gpu
         self.slots: list[_Slot] = []
+
+    def runs_on(self, gpu: str) -> int:
+        return sum(slot.gpu == gpu for slot in self.slots)
+
+    def gpu_for(self, member: Member) -> str | None:
+        """The least busy."""
+        return min(self.gpus, key=self.runs_on) if self.gpus and wants_gpu(member) else None
 
     def has_room_for(self, member: Member) -> bool:
         """One run alone always gets its turn, and says for itself if it does not fit."""
         together = [member, *(slot.member for slot in self.slots)]
-        if self.has_gpus and wants_gpu(member) and not self.free_gpus:
+        if (gpu := self.gpu_for(member)) and self.runs_on(gpu) >= self.runs_per_gpu:
             return False
         cores = sum(each.threads or self.cores for each in together) <= self.cores
         memory = sum(self.kind.needs(each.config).memory_bytes for each in together) <= self.memory
@@ -70,8 +70,7 @@ class _Pool:
                 yield Event(member.run.name, "started")
 
     def start(self, member: Member) -> None:
-        record = self.sweep.record
-        gpu = self.free_gpus.pop(0) if self.has_gpus and wants_gpu(member) else None
+        record, gpu = self.sweep.record, self.gpu_for(member)
         environment = {"DECEIVER_RUNS": str(runs_root())} | ({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {})
         with record.log_path(member.run).open("wb") as log:
             process = subprocess.Popen(
@@ -90,15 +89,21 @@ class _Pool:
             )
         self.slots.append(_Slot(member, process, gpu))
 
+    def wait(self) -> None:
+        """For a moment, or until a run's process ends, so that its core does not idle."""
+        for _ in range(round(_POLL_SECONDS / _NAP_SECONDS)):
+            if any(slot.process and slot.process.poll() is not None for slot in self.slots):
+                return
+            time.sleep(_NAP_SECONDS)
+
     def reap(self, stopping: bool) -> Iterator[Event]:
         for slot in list(self.slots):
-            member, process, gpu = slot
+            member, process, _ = slot
             if process.poll() is None if process else status_of(member.run) == "running":
                 if stopping and status_of(member.run) == "running":
                     member.run.request_stop()
                 continue
             self.slots.remove(slot)
-            self.free_gpus += [gpu] if gpu else []
             if process and process.returncode:
                 words = (
                     self.sweep.record.log_path(member.run).read_text(errors="replace").strip().splitlines()
@@ -112,7 +117,11 @@ class _Pool:
 
 
 def run_locally(
-    sweep: Sweep, *, jobs: int | None = None, runs_per_gpu: int = 2, stop: Callable[[], bool] = lambda: False
+    sweep: Sweep,
+    *,
+    jobs: int | None = None,
+    runs_per_gpu: int = RUNS_PER_GPU,
+    stop: Callable[[], bool] = lambda: False,
 ) -> Iterator[Event]:
     """Run what is missing, each run once. `jobs` replaces the bound that the cores set."""
     with in_charge(sweep) as queued:
@@ -124,4 +133,4 @@ def run_locally(
                 yield from pool.fill()
             if not pool.slots:
                 return
-            time.sleep(_POLL_SECONDS)
+            pool.wait()

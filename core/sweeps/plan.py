@@ -1,6 +1,7 @@
 """What is left of a sweep, what that costs, and taking charge of it."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import msgspec
 from deceiver.core import machine
 from deceiver.core.errors import InputError
 from deceiver.core.runs.files import write_whole
+from deceiver.core.sweeps import RUNS_PER_GPU
 from deceiver.core.sweeps.grid import Member, Sweep
 from deceiver.core.sweeps.kinds import KINDS
 from deceiver.core.sweeps.record import Contents, status_of
@@ -32,7 +34,7 @@ def already_shared(sweep: Sweep) -> set[str]:
     return {m.shares for m in sweep.members if m.shares and KINDS[sweep.kind].has_shared(m.run)}
 
 
-def cost_of(sweep: Sweep, jobs: int | None = None) -> Cost:
+def cost_of(sweep: Sweep, jobs: int | None = None, runs_per_gpu: int = RUNS_PER_GPU) -> Cost:
     """Tries each distinct run for a moment. Shared work counts once, and work that is done not at all."""
     kind, left = KINDS[sweep.kind], unfinished(sweep)
     needs = [kind.needs(member.config) for member in left]
@@ -41,6 +43,8 @@ def cost_of(sweep: Sweep, jobs: int | None = None) -> Cost:
     at_once = max(
         1, min(len(left), jobs or machine.cores() // threads, machine.free_memory_bytes() // max(memory, 1))
     )
+    if all(map(wants_gpu, left)) and (gpus := gpus_for(left)):
+        at_once = min(at_once, len(gpus) * runs_per_gpu)
     disk = sum(need.disk_bytes for need in needs)
     if not kind.timer:
         return Cost(len(sweep.members), len(left), at_once, memory, disk, None, None)
@@ -78,3 +82,13 @@ def in_charge(sweep: Sweep) -> Iterator[dict[str, str]]:
 
 def wants_gpu(member: Member) -> bool:
     return getattr(member.config, "device", "cpu") != "cpu"
+
+
+def gpus_for(members: Sequence[Member]) -> list[str]:
+    """Those that this process may use, as `CUDA_VISIBLE_DEVICES` names them, if any member wants one."""
+    if not any(map(wants_gpu, members)):
+        return []
+    import torch
+
+    count = torch.cuda.device_count()
+    return (os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(count)))).split(",")[:count]

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -78,20 +79,54 @@ def test_the_cost_counts_shared_generators_once(sweep_file, monkeypatch):
     assert (cost.runs_left, cost.run_seconds) == (6, 2 * 100 + 6 * 10)
 
 
+@pytest.fixture
+def pool_on(sweep_file, monkeypatch):
+    """A pool on a made-up machine. Its processes only record their GPU, and end when they are told to."""
+
+    def process(*arguments, env, **options):
+        made = SimpleNamespace(gpu=env["CUDA_VISIBLE_DEVICES"], returncode=None)
+        made.poll = lambda: made.returncode
+        return made
+
+    def make(cores, memory, gpus):
+        monkeypatch.setattr(local.machine, "cores", lambda: cores)
+        monkeypatch.setattr(local.machine, "free_memory_bytes", lambda: memory)
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", ",".join(gpus))
+        monkeypatch.setattr("torch.cuda.device_count", lambda: len(gpus))
+        monkeypatch.setattr("deceiver.core.sweeps.kinds.expected_stages", lambda config: [])
+        monkeypatch.setattr(local.subprocess, "Popen", process)
+        sweep = load_sweep(sweep_file('method = "none"\nseed = [0, 1, 2, 3, 4, 5]'))
+        sweep.record.folder.path.mkdir(parents=True)
+        pool = local._Pool(sweep, list(sweep.members), None, 2)
+        list(pool.fill())
+        return pool
+
+    return make
+
+
 @pytest.mark.parametrize(
     ("cores", "memory", "gpus", "expected"),
-    [(3, 10**12, [], [None] * 3), (8, 1, [], [None]), (8, 10**12, ["4", "7"], ["4", "7", "4", "7"])],
+    [
+        (3, 10**12, [], [""] * 3),
+        (8, 1, [], [""]),
+        (8, 10**12, ["0"], ["0", "0"]),
+        (8, 10**12, ["4", "7"], ["4", "7", "4", "7"]),
+    ],
 )
-def test_the_pool_is_bounded_by_cores_memory_and_gpus(sweep_file, monkeypatch, cores, memory, gpus, expected):
-    monkeypatch.setattr(local.machine, "cores", lambda: cores)
-    monkeypatch.setattr(local.machine, "free_memory_bytes", lambda: memory)
-    monkeypatch.setattr(local, "visible_gpus", lambda: gpus)
-    monkeypatch.setattr(local.subprocess, "Popen", lambda *arguments, **options: None)
-    sweep = load_sweep(sweep_file('method = "none"\nseed = [0, 1, 2, 3, 4, 5]'))
-    sweep.record.folder.path.mkdir(parents=True)
-    pool = local._Pool(sweep, list(sweep.members), None, 2)
+def test_the_pool_and_its_estimate_are_bounded_by_cores_memory_and_gpus(
+    pool_on, cores, memory, gpus, expected
+):
+    pool = pool_on(cores, memory, gpus)
+    assert [slot.process.gpu for slot in pool.slots] == expected
+    assert cost_of(pool.sweep).runs_at_once == len(expected)
+
+
+def test_a_new_run_goes_to_the_gpu_that_has_fallen_idle(pool_on):
+    pool = pool_on(2, 10**12, ["4", "7"])
+    pool.slots[1].process.returncode = 0
+    list(pool.reap(stopping=False))
     list(pool.fill())
-    assert [slot.gpu for slot in pool.slots] == expected
+    assert [slot.process.gpu for slot in pool.slots] == ["4", "7"]
 
 
 def test_a_sweep_shares_work_outlives_a_failure_and_then_does_only_what_is_missing(
