@@ -9,12 +9,14 @@ import msgspec
 from msgspec import Struct
 
 from deceiver.core.errors import InputError
+from deceiver.core.mario.deep.held_out import STUDY, check_held_out
+from deceiver.core.mario.deep.run import DeepConfig
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.store import list_runs, runs_root
 from deceiver.core.settings import Layer, as_text, flatten
 from deceiver.core.sweeps.kinds import KINDS
 from deceiver.core.sweeps.record import SweepRecord
-from deceiver.core.sweeps.sources import find_grid, plain, read_grid
+from deceiver.core.sweeps.sources import Grid, find_grid, plain, read_grid
 
 MAX_RUNS = 10_000
 
@@ -38,11 +40,16 @@ class Sweep(NamedTuple):
 
 
 def load_sweep(source: str, changes: Layer | None = None) -> Sweep:
-    """`source` is a file, a sweep as it last ran or a bundled one. A change replaces a value or an axis.
+    """`source` is a file, a sweep as it last ran or a bundled one. A change replaces a value or an axis."""
+    sweep = expand(read_grid(find_grid(source), changes))
+    if sweep.name == STUDY:
+        check_held_out({m.run: m.config for m in sweep.members if isinstance(m.config, DeepConfig)})
+    return sweep
 
-    A run's name ends in a digest of its settings, so an edited file finds the runs that it still has.
-    """
-    written = read_grid(path := find_grid(source), changes)
+
+def expand(written: Grid) -> Sweep:
+    """A run's name ends in a digest of its settings, so an edited file finds the runs that it still has."""
+    path = written.path
     # One thread a run does more in all than fewer runs with more.
     written = written._replace(values={"kind": "atari", "threads": 1} | written.values)
     name, grid, kind = written.name, written.values, str(written.values["kind"]).lower()

@@ -1,9 +1,11 @@
 import os
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
 from deceiver.core.mario.level_text import parse_level
+from deceiver.core.runs.session import Session, Stopped
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +24,19 @@ def vglc():
     if not os.environ.get("DECEIVER_VGLC"):
         pytest.skip("DECEIVER_VGLC does not name a copy of the Video Game Level Corpus")
     return Path(os.environ["DECEIVER_VGLC"])
+
+
+@pytest.fixture
+def stop_partway():
+    """Leave `run` stopped and saved after `turns` of the loop that `begin` makes from a session."""
+
+    def stop(run, begin, turns):
+        def job(session):
+            training = begin(session)
+            list(islice(training.run(), turns))
+            session.checkpoint("train").save(training.state(), {})
+            raise Stopped
+
+        Session(run).execute(job)
+
+    return stop

@@ -12,7 +12,6 @@ from deceiver.core.mario.level_text import format_level
 from deceiver.core.mario.players import find_player
 from deceiver.core.reports.report import write_report
 from deceiver.core.runs.metrics import read_metrics
-from deceiver.core.runs.session import Session
 
 
 @pytest.fixture
@@ -36,19 +35,10 @@ def test_epsilon_falls_to_its_floor():
 
 
 @pytest.mark.parametrize("agent", ["exact-q", "approx-q", "approx-sarsa"])
-def test_a_resumed_run_ends_as_an_unbroken_one(new_run, agent):
+def test_a_resumed_run_ends_as_an_unbroken_one(new_run, stop_partway, agent):
     whole, broken = new_run(agent), new_run(agent)
     execute(whole)
-
-    def half(session):
-        training = Training(session, broken.config(AgentConfig))
-        for _ in zip(range(6), training.run(), strict=False):
-            pass
-        session.checkpoint("train").save(training.state(), {})
-        session.stop_requested = True
-        session.check_stop()
-
-    Session(broken).execute(half)
+    stop_partway(broken, lambda session: Training(session, broken.config(AgentConfig)), 6)
     execute(broken)
     assert read_metrics(broken.metrics_path)["train/ticks"].steps[0] == 7
     assert broken.state().results == whole.state().results

@@ -23,8 +23,8 @@ from deceiver.core.mario.level_text import format_level
 from deceiver.core.mario.players import find_player
 from deceiver.core.mario.solver import solve
 from deceiver.core.reports.report import write_report
-from deceiver.core.runs.session import Session
 from deceiver.core.settings import resolve
+from deceiver.core.sweeps.grid import load_sweep
 from deceiver.core.sweeps.standings import standings_of
 
 SPRINT, JUMP = 6, 8
@@ -62,20 +62,12 @@ def test_the_bundled_agent_finishes_most_generated_levels():
     assert sum(evaluate(find_player("deep"), level).finish_rate for level in levels) >= 7
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one(new_run, monkeypatch):
+def test_a_resumed_run_ends_as_an_unbroken_one(new_run, stop_partway, monkeypatch):
     monkeypatch.setattr(job, "FRESH_EVERY_STEPS", 2000)
     whole, broken = (new_run(source="real+gan", steps=5000) for _ in range(2))
     execute(whole)
-
-    def part(session):
-        training = job.Training(session, broken.config(DeepConfig), job.material_of(broken))
-        for _ in zip(range(100), training.run(), strict=False):
-            pass
-        session.checkpoint("train").save(training.state(), {})
-        session.stop_requested = True
-        session.check_stop()
-
-    Session(broken).execute(part)
+    config, material = broken.config(DeepConfig), job.material_of(broken)
+    stop_partway(broken, lambda session: job.Training(session, config, material), 100)
     execute(broken)
     assert "train: at 3,200 of" in broken.log_path.read_text()
     assert broken.state().results == whole.state().results
@@ -166,6 +158,19 @@ def test_the_study_refuses_test_levels_that_have_been_seen(tmp_path):
         plan_study(tmp_path / "train", tmp_path / "test", gan.name)
 
 
+@pytest.mark.parametrize(
+    ("source", "test", "message"),
+    [
+        ("real", "", "deceiver mario study"),
+        ("real", BUNDLED_LEVELS / "meadow.txt", "also among the training levels"),
+        ("gan", BUNDLED_LEVELS / "meadow.txt", "that the bundled GAN was trained on"),
+    ],
+)
+def test_the_study_is_checked_as_a_plain_sweep_too(source, test, message):
+    with pytest.raises(InputError, match=message):
+        load_sweep("mario-study", {"source": source, "eval.levels": [str(test)]})
+
+
 def test_the_study_refuses_levels_that_changed_under_its_runs(tmp_path):
     shutil.copy(BUNDLED_LEVELS / "canyon.txt", training := tmp_path / "training.txt")
     first = plan_study(training, test := BUNDLED_LEVELS / "meadow.txt").sweep.members[0]
@@ -182,3 +187,4 @@ def test_the_study_trains_its_gan_runs_and_then_has_nothing_left_to_do(deceiver)
     result = deceiver(*command).json()
     assert result["complete"] and result["summary"][0]["game"] == "Mario, tested on 4 levels"
     assert deceiver(*command, "--dry-run").json()["runs_left"] == 0
+    assert [member.run.state().status for member in load_sweep("mario-study").members] == ["finished"]
