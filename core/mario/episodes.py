@@ -16,7 +16,7 @@ from deceiver.core.mario.game import Game
 from deceiver.core.mario.level import Level, packed, unpacked
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_levels
 from deceiver.core.mario.picture import frame
-from deceiver.core.mario.state import ACTION_NAMES, STATE, Status
+from deceiver.core.mario.state import ACTION_NAMES, STATE, Status, as_bytes
 from deceiver.core.mario.tiles import MAX_ROWS, TILE_PX
 
 Observation = Literal["paper", "rich", "centred", "pixels"]
@@ -77,7 +77,7 @@ class Episodes:
                 self._courses = np.pad(self._courses, ((0, 0), (0, missing), (0, 0)))
             self._courses[index, : level.columns] = level.course
             self._courses[index, level.columns :] = 0
-        self.states[index : index + 1] = game.states
+        as_bytes(self.states)[index] = as_bytes(game.states)[0]
         self.games[index] = Game(level, states=self.states[index : index + 1])
         gap = level.widest_gap
         is_ahead = gap and game.states["x"].item() < gap.first * TILE_PX

@@ -14,8 +14,10 @@ from numpy.typing import NDArray
 
 from deceiver.core.mario.engine.tick import press, read_tiles
 from deceiver.core.mario.level import Cell, Level
-from deceiver.core.mario.state import ACTION_BUTTONS, State, States, Status, initial_state
+from deceiver.core.mario.state import ACTION_BUTTONS, STATE, State, States, Status, as_bytes, initial_state
 from deceiver.core.mario.tiles import IS_WALKER, TILE_PX, Tile, Tiles
+
+_HELD = list(ACTION_BUTTONS[:, None])  # each action as a list of one tick
 
 
 class Game:
@@ -35,10 +37,11 @@ class Game:
 
     def act(self, actions: int | Sequence[int] | NDArray[np.integer[Any]]) -> None:
         """Play one of the nine actions for a tick, or a list of them for a tick each."""
-        press(self.level.course, self.states, ACTION_BUTTONS[np.array(actions, np.int64, ndmin=1)])
+        held = _HELD[actions] if isinstance(actions, int) else ACTION_BUTTONS[np.array(actions, int, ndmin=1)]
+        press(self.level.course, self.states, held)
 
     def copy(self) -> "Game":
-        return Game(self.level, states=self.states.copy())
+        return Game(self.level, states=as_bytes(self.states)[0].copy().view(STATE))
 
     @property
     def status(self) -> Status:
@@ -46,7 +49,7 @@ class Game:
 
     @property
     def over(self) -> bool:
-        return self.status != Status.PLAYING
+        return bool(self.states["status"].item())
 
     @property
     def progress(self) -> float:
@@ -60,7 +63,7 @@ class Game:
     @property
     def passed_checkpoint(self) -> bool:
         checkpoint = self.level.checkpoint
-        return checkpoint is not None and bool(self.state.furthest_x >= checkpoint.column * TILE_PX)
+        return checkpoint is not None and self.states["furthest_x"].item() >= checkpoint.column * TILE_PX
 
     @property
     def entities(self) -> np.recarray[Any, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deceiver import assets
+from deceiver.assets import ASSETS
 from deceiver.core.errors import InputError
 from deceiver.core.mario.level import MIN_ROWS
 from deceiver.core.mario.tiles import MAX_ROWS, Tile, Tiles
@@ -18,7 +18,7 @@ from deceiver.generators.level_gan import LATENT_SIZE, decode, generator_shapes
 
 KIND = "mario-gan"
 GAN_FILE = "gan.safetensors"
-BUNDLED_GAN = Path(assets.__file__).parent / "weights" / "level-gan.safetensors"
+BUNDLED_GAN = ASSETS / "weights" / "level-gan.safetensors"
 
 
 @dataclass(frozen=True, eq=False)

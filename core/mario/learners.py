@@ -68,8 +68,8 @@ class Pilot:
         self.values = knowledge.learner.values(self.state)
         if self._rescue_ticks and self._is_forced(game):
             return self._forced.pop()
-        values = knowledge.explorer.with_bonus(self.row, self.values) if explores else self.values
-        return knowledge.explorer.choose(values, self._epsilon or 0.0, self._rng)
+        bonus_of = self.row if explores else None
+        return knowledge.explorer.choose(self.values, self._epsilon or 0.0, self._rng, bonus_of)
 
     def _is_forced(self, game: Game) -> bool:
         """The paper's "no movement" forces moves that it does not name. Ours is one full jump forward."""

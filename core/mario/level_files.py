@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from deceiver import assets
+from deceiver.assets import ASSETS
 from deceiver.core.errors import InputError
 from deceiver.core.mario.level import Level
 from deceiver.core.mario.level_text import parse_level
 from deceiver.core.mario.tiles import MAX_COLUMNS, MAX_ROWS
 
-BUNDLED_LEVELS = Path(assets.__file__).parent / "levels"
+BUNDLED_LEVELS = ASSETS / "levels"
 MAX_FILE_BYTES = 2 * MAX_ROWS * MAX_COLUMNS
 MAX_NAMED_FAULTS = 10
 

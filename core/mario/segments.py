@@ -70,7 +70,7 @@ class SegmentSearch:
         return False
 
     def _costs(self, latents: NDArray[np.float64]) -> NDArray[np.float64]:
-        segments = [self._inspect(window) for window in self.gan.windows(latents)]
+        segments = list(map(self._inspect, *self._candidates(latents)))
         costs = np.array([segment.cost for segment in segments])
         for index in np.argsort(costs, kind="stable"):
             # Playing only adds to a cost, so it is wasted on what cannot be the best, unless it counts jumps.
@@ -82,10 +82,16 @@ class SegmentSearch:
                 self.best = segment
         return costs
 
-    def _inspect(self, window: Tiles) -> Segment:
-        made = crop(window, self.columns)
-        made = as_vglc(made) if self.vglc_only else made
-        tiles = repair(made)
+    def _candidates(self, latents: NDArray[np.float64]) -> tuple[Tiles, Tiles]:
+        """(candidate, row, column), as made and as repaired. One pass does all, a column apart."""
+        apart = np.zeros((self.gan.rows, len(latents), self.columns + 1), np.uint8)
+        apart[..., :-1] = crop(self.gan.windows(latents), self.columns).swapaxes(0, 1)
+        joined = apart.reshape(len(apart), -1)
+        joined = as_vglc(joined) if self.vglc_only else joined
+        made, repaired = (t.reshape(apart.shape)[..., :-1].swapaxes(0, 1) for t in (joined, repair(joined)))
+        return made, repaired
+
+    def _inspect(self, made: Tiles, tiles: Tiles) -> Segment:
         amounts: dict[str, float] = count(tiles)._asdict()
         if self.before.size and not (IS_FLOOR[self.before[-1, -1]] or IS_FLOOR[tiles[-1, 0]]):
             amounts["gaps"] -= 1  # it carries on the last segment's
@@ -132,4 +138,4 @@ def segment_widths(width: int) -> list[int]:
 
 def crop(window: Tiles, columns: int) -> Tiles:
     first = (WINDOW_COLUMNS - columns) // 2
-    return window[:, first : first + columns]
+    return window[..., first : first + columns]

@@ -135,7 +135,11 @@ class SolverAgent:
 
     def __call__(self, game: Game, /) -> int:
         expected = self._expected
-        if expected is None or expected.level is not game.level or (expected.states != game.states).any():
+        if (
+            expected is None
+            or expected.level is not game.level
+            or expected.states.tobytes() != game.states.tobytes()
+        ):
             self._plan = solve(game, budget=self._budget).actions[::-1].tolist()
             expected = self._expected = game.copy()
         action = self._plan.pop() if self._plan else ACTION_NAMES.index("jump")

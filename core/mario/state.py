@@ -121,6 +121,11 @@ Entity = Any
 States = NDArray[np.void]
 
 
+def as_bytes(states: States) -> NDArray[np.uint8]:
+    """A view as (state, byte). NumPy copies and compares records a field at a time, which is far slower."""
+    return states[:, None].view(np.uint8)
+
+
 def time_limit_ticks(level: Level) -> int:
     """A minute, and half a second for each column."""
     return TICKS_PER_SECOND * (60 + level.columns // 2)

@@ -40,6 +40,7 @@ def _rule(*demands: tuple[list[Tile], NDArray[np.bool_]]) -> NDArray[np.bool_]:
 _TOP_LEFT = [Tile.PIPE_TOP_LEFT, Tile.PLANT_PIPE]
 _LEFT_HALF, _RIGHT_HALF = [*_TOP_LEFT, Tile.PIPE_LEFT], [Tile.PIPE_TOP_RIGHT, Tile.PIPE_RIGHT]
 _CANNON = [Tile.CANNON, Tile.CANNON_BASE]
+_IS_PART = IS_PIPE | table_of(_CANNON)
 _FOUNDATION = IS_SOLID & ~IS_PIPE
 _TO_THE_RIGHT = _rule(
     (_TOP_LEFT, table_of([Tile.PIPE_TOP_RIGHT])), ([Tile.PIPE_LEFT], table_of([Tile.PIPE_RIGHT]))
@@ -63,13 +64,15 @@ def broken(tiles: Tiles) -> NDArray[np.bool_]:
     """The parts of pipes and cannons that lack their other half, their top, or something to stand on."""
     around = np.zeros((tiles.shape[0] + 2, tiles.shape[1] + 2), np.uint8)
     around[1:-1, 1:-1], around[-1] = tiles, Tile.GROUND
-    whole: NDArray[np.bool_] = (
-        _TO_THE_RIGHT[tiles, around[1:-1, 2:]]
-        & _TO_THE_LEFT[tiles, around[1:-1, :-2]]
-        & _ABOVE[tiles, around[:-2, 1:-1]]
-        & _BELOW[tiles, around[2:, 1:-1]]
+    rows, columns = np.nonzero(_IS_PART.take(tiles))
+    parts, faults = tiles[rows, columns], np.zeros(tiles.shape, np.bool_)
+    faults[rows, columns] = ~(
+        _TO_THE_RIGHT[parts, around[rows + 1, columns + 2]]
+        & _TO_THE_LEFT[parts, around[rows + 1, columns]]
+        & _ABOVE[parts, around[rows, columns + 1]]
+        & _BELOW[parts, around[rows + 2, columns + 1]]
     )
-    return ~whole
+    return faults
 
 
 def repair(tiles: Tiles) -> Tiles:

@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
 from deceiver.core.mario.deep.run import Practice
@@ -14,7 +13,7 @@ from deceiver.core.mario.env import MarioVectorEnv
 from deceiver.core.mario.game import Game
 from deceiver.core.mario.level import Cell, Level
 from deceiver.core.mario.solver import Actions, solve
-from deceiver.core.mario.state import STATE, TICKS_PER_SECOND, Status
+from deceiver.core.mario.state import STATE, TICKS_PER_SECOND, Status, as_bytes
 from deceiver.core.mario.tiles import TILE_PX
 
 STALL_TICKS = 4 * TICKS_PER_SECOND
@@ -45,13 +44,7 @@ class Games:
 
     def __init__(self, settings: Practice, levels: Sequence[Level], seed: int) -> None:
         count, self._settings = settings.games, settings
-        self.envs = MarioVectorEnv(
-            count,
-            levels,
-            observation="centred",
-            hold_ticks=settings.hold_ticks,
-            autoreset_mode=AutoresetMode.DISABLED,
-        )
+        self.envs = MarioVectorEnv(count, levels, observation="centred", hold_ticks=settings.hold_ticks)
         self.views: Views = self.envs.reset(seed=seed)[0]
         self._past = np.zeros((FURTHEST_RETRY, count, STATE.itemsize), np.uint8)  # a ring of states
         self._age = np.zeros(count, np.int64)  # steps of each episode
@@ -60,24 +53,27 @@ class Games:
 
     def step(self, actions: NDArray[np.int64]) -> Step:
         """Games that end start again at once, so `views` are always of games under way."""
-        settings, states = self._settings, self.envs.episodes.states
-        everyone = np.arange(len(states))
-        self._past[self._age % FURTHEST_RETRY, everyone] = states.view(np.uint8).reshape(len(states), -1)
+        settings, episodes = self._settings, self.envs.episodes
+        states = episodes.states
+        self._past[self._age % FURTHEST_RETRY, np.arange(len(states))] = as_bytes(states)
         furthest = states["furthest_x"].copy()
-        self.views, _, terminated, truncated, _ = self.envs.step(actions)
+        # Not through `envs`, which would observe every game twice and describe each end.
+        episodes.step(actions)
         self._age += 1
         self._earliest = np.maximum(self._earliest, self._age - FURTHEST_RETRY)
         # Going back costs no more than standing, or no run-up would ever pay.
         gained = (states["furthest_x"] - furthest) / TILE_PX
         self._idle = np.where(gained, 0, self._idle + 1)
-        finished = states["status"] == Status.FINISHED.value
-        died = terminated & ~finished
-        stuck = truncated | ~terminated & (self._idle * settings.hold_ticks >= STALL_TICKS)
+        statuses = episodes.statuses
+        finished = statuses == Status.FINISHED.value
+        died = (statuses == Status.KILLED.value) | (statuses == Status.FELL.value)
+        stalled = (statuses == Status.PLAYING.value) & (self._idle * settings.hold_ticks >= STALL_TICKS)
+        stuck = stalled | (statuses == Status.OUT_OF_TIME.value)
         rewards = settings.tile_reward * gained - settings.idle_cost * (gained == 0) - died
-        if (ended := terminated | stuck).any():
-            games = [self._next_game(index, died[index]) for index in np.flatnonzero(ended).tolist()]
-            self.views = self.envs.reset(options={"reset_mask": ended, "games": games})[0]
-            self._idle[ended] = 0
+        for index in np.flatnonzero(finished | died | stuck).tolist():
+            episodes.place(index, self._next_game(index, died[index]))
+            self._idle[index] = 0
+        self.views = episodes.observe()
         return Step(rewards, died, finished, stuck)
 
     def _next_game(self, index: int, died: bool) -> Game:

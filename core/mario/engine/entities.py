@@ -108,7 +108,7 @@ def move_entity(course: Tiles, state: State, entity: Entity) -> None:
     if entity.kind == Kind.SHELL:
         _sweep(state, entity)
     is_near = state.x - FORGET_PX < entity.x < state.furthest_x + FORGET_PX
-    if not is_near or entity.y > (state.rows + 2) * TILE_PX:
+    if not is_near or entity.y > (int(state.rows) + 2) * TILE_PX:
         entity.kind = Kind.GONE.value
 
 

@@ -54,7 +54,7 @@ def tick(course: Tiles, state: State, buttons: int) -> None:
         touch(course, state, entity, from_above)
     drop_gone(state)
     if state.status == Status.PLAYING:
-        if state.y - state.height >= state.rows * TILE_PX:
+        if state.y - state.height >= int(state.rows) * TILE_PX:
             state.status = Status.FELL.value
         elif state.x >= state.finish_x:
             state.status = Status.FINISHED.value
