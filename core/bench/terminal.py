@@ -1,4 +1,4 @@
-"""The real console in a terminal of its own, to type at and to read from."""
+"""A program in a terminal of its own, to type at and to read from."""
 
 import fcntl
 import os
@@ -9,11 +9,10 @@ import struct
 import subprocess
 import termios
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from deceiver.core.errors import JobError
-from deceiver.core.runs.detached import DECEIVER
 
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?<>$ ]*[a-zA-Z]")
 _PATIENCE_SECONDS = 120
@@ -29,7 +28,7 @@ class Terminal:
         try:
             return os.read(self._descriptor, 1 << 20)
         except OSError:
-            raise JobError(f"The console has ended, with status {self.process.wait()}.") from None
+            raise JobError(f"The program has ended, with status {self.process.wait()}.") from None
 
     def press(self, keys: str) -> None:
         os.write(self._descriptor, keys.encode())
@@ -39,7 +38,7 @@ class Terminal:
         written, deadline = b"", time.monotonic() + _PATIENCE_SECONDS
         while text.encode() not in _ESCAPES.sub(b"", written):
             if time.monotonic() > deadline:
-                raise JobError(f"The console never showed {text!r}.")
+                raise JobError(f"The program never showed {text!r}.")
             written += self._read(1.0)
 
     def rest(self, seconds: float) -> str:
@@ -51,12 +50,14 @@ class Terminal:
 
 
 @contextmanager
-def console_in_terminal(environment: Mapping[str, str], columns: int, rows: int) -> Iterator[Terminal]:
+def in_terminal(
+    command: Sequence[str], environment: Mapping[str, str], columns: int, rows: int
+) -> Iterator[Terminal]:
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
     looks = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "COLUMNS": str(columns), "LINES": str(rows)}
     process = subprocess.Popen(
-        [*DECEIVER, "tui"],
+        command,
         stdin=theirs,
         stdout=theirs,
         stderr=theirs,

@@ -3,14 +3,14 @@ import subprocess
 import psutil
 import pytest
 
-from deceiver.core.bench.terminal import console_in_terminal
+from deceiver.core.bench.terminal import in_terminal
 from deceiver.core.errors import JobError
 from deceiver.core.runs.detached import DECEIVER
 
 
 def test_the_console_runs_in_a_real_terminal_without_torch_and_quits(copy_run):
     copy_run("run")
-    with console_in_terminal({}, 100, 30) as terminal:
+    with in_terminal([*DECEIVER, "tui"], {}, 100, 30) as terminal:
         terminal.wait_for("finished")
         for key, text in (
             ("4", "look closer"),
