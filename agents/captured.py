@@ -28,9 +28,8 @@ class Captured:
             return result
         if self._calls == _WARM_UP_CALLS + 1:
             self._inputs = [tensor.clone() for tensor in inputs]
-            with torch.cuda.graph(
-                self._graph, capture_error_mode="thread_local"
-            ):  # records, and runs nothing
+            # This records the step, and runs nothing.
+            with torch.cuda.graph(self._graph, stream=self._stream, capture_error_mode="thread_local"):
                 self._result = self._step(*self._inputs)
         for place, tensor in zip(self._inputs, inputs, strict=True):
             place.copy_(tensor)

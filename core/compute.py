@@ -1,7 +1,6 @@
 """Choose the device and set this process up for it."""
 
 import ctypes
-import os
 import platform
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +11,6 @@ import torch
 from deceiver.core import machine
 from deceiver.core.errors import InputError
 
-MOST_THREADS = 8  # small batches gain nothing from more
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 Built = TypeVar("Built")
@@ -39,8 +37,7 @@ def set_up_compute(device: str = "auto", precision: str = "auto", threads: int =
         device = "cuda" if torch.cuda.is_available() else "cpu"
     if device == "cuda" and not torch.cuda.is_available():
         raise InputError("device is 'cuda', but torch finds no CUDA device here.", "Use --set device=auto.")
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    threads = threads or (asked.isdecimal() and int(asked)) or min(machine.cores(), MOST_THREADS)
+    threads = threads or machine.threads()
     torch.set_num_threads(threads)
     torch.backends.cudnn.deterministic = True
     if platform.libc_ver()[0] == "glibc":

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import psutil
 
+_MOST_THREADS = 8  # small batches gain nothing from more
+
 
 def cores() -> int:
     """The cores that this process may use."""
@@ -14,6 +16,12 @@ def cores() -> int:
     quotas = [text.split() for text in _cgroup_files("cpu.max")]
     granted = [int(quota) // int(period) for quota, period in quotas if quota != "max"]
     return max(1, min([allowed, psutil.cpu_count(logical=False) or allowed, *granted]))
+
+
+def threads() -> int:
+    """For a job that names no number."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return (asked.isdecimal() and int(asked)) or min(cores(), _MOST_THREADS)
 
 
 def free_memory_bytes() -> int:

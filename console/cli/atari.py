@@ -73,19 +73,13 @@ def run(
 ) -> None:
     """Collect experience, train the generators, and train and evaluate an agent."""
     from deceiver.console.cli.progress import run_in_foreground
-    from deceiver.core.atari.config import atari_config
-    from deceiver.core.atari.games import allow_import
+    from deceiver.core.atari.config import chosen_config
     from deceiver.core.atari.launch import create_atari_run
     from deceiver.core.runs.store import check_new_name
     from deceiver.core.settings import parse_assignments
 
-    allow_import(game)
-    flags = {"game": game, "preset": preset, "method": method, "seed": seed, "steps": steps}
-    config = atari_config(
-        {key: value for key, value in flags.items() if value is not None},
-        parse_assignments(assignments or []),
-        files=[config_file] if config_file else [],
-    )
+    given = parse_assignments(assignments or [])
+    config = chosen_config(game, given, config_file, preset=preset, method=method, seed=seed, steps=steps)
     if not dry_run:
         run_in_foreground(create_atari_run(config, name), as_json=as_json)
         return
@@ -131,13 +125,16 @@ def evaluate(
     from deceiver.core.settings import parse_assignments
 
     folder = find_run(name, lambda run: Outputs(run).agent_path.exists(), "run with an Atari agent")
-    flags = {key: value for key, value in (("eval.episodes", episodes), ("seed", seed)) if value is not None}
-    changes = flags | parse_assignments(assignments or [])
+    changes = parse_assignments(assignments or [])
     with terminal(stderr=True).status("Playing") as status:
         from deceiver.core.atari.evaluation import evaluate_run, mean_scores
 
         played = evaluate_run(
-            folder, changes, lambda finished: status.update(f"Playing: {finished} games done")
+            folder,
+            changes,
+            episodes=episodes,
+            seed=seed,
+            on_step=lambda finished: status.update(f"Playing: {finished} games done"),
         )
     scores = mean_scores(played)
     if as_json:

@@ -9,13 +9,12 @@ from deceiver.console.units import number
 
 app = typer.Typer()
 
-# Each names a function that takes nothing and yields `deceiver.core.bench.rows.Row`s.
-PARTS = {
-    "dqn": "deceiver.core.bench.dqn:measure",
-    "memory": "deceiver.core.bench.memory:measure",
-    "mario": "deceiver.core.bench.mario:measure",
-    "console": "deceiver.core.bench.console:measure",
-}
+# Each is a module of `deceiver.core.bench`, whose `measure` yields rows.
+PARTS = (
+    *("dqn", "sweep", "methods", "play", "generators", "storage", "api"),
+    *("commands", "console", "viewer", "reports", "mario", "mario-agents"),
+)
+WHOLE_RUNS = ("score", "buffer", "memory")  # which take many minutes each
 
 
 def _figure(value: float | None) -> str:
@@ -28,24 +27,24 @@ def bench(
         str | None,
         typer.Argument(
             metavar="PART",
-            help=f"One of {', '.join(PARTS)}. Left out, all.",
-            autocompletion=lambda: list(PARTS),
+            help=f"One of {', '.join(PARTS)}. Left out, all of those. Only by name: {', '.join(WHOLE_RUNS)}.",
+            autocompletion=lambda: [*PARTS, *WHOLE_RUNS],
         ),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Time Deceiver beside its peers and targets. Use a quiet machine."""
+    """Time Deceiver beside its peers and plain baselines. Use a quiet machine."""
     from pkgutil import resolve_name
 
     from deceiver.core.errors import InputError
     from deceiver.core.machine import hardware
 
-    if part is not None and part not in PARTS:
-        raise InputError(f"There is no benchmark called {part!r}.", f"There are: {', '.join(PARTS)}.")
+    if part is not None and part not in (known := PARTS + WHOLE_RUNS):
+        raise InputError(f"There is no benchmark called {part!r}.", f"There are: {', '.join(known)}.")
     say("{cpu}, {cores} cores, bfloat16 units: {bfloat16}".format_map(hardware()))
     rows = []
     for name in [part] if part else PARTS:
-        for row in resolve_name(PARTS[name])():
+        for row in resolve_name(f"deceiver.core.bench.{name.replace('-', '_')}:measure")():
             say(f"{row.name}: {_figure(row.value)} {row.unit}", "dim")
             rows.append(row)
     if as_json:
@@ -53,7 +52,7 @@ def bench(
     else:
         print_table(
             (
-                (r.name, _figure(r.value), r.unit, _figure(r.baseline), r.against, number(r.ratio))
+                (r.name, _figure(r.value), r.unit, _figure(r.baseline), r.against, _figure(r.ratio))
                 for r in rows
             ),
             header=("benchmark", "ours", "unit", "baseline", "which is", "ratio"),

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deceiver.core.api.experience import Experience, File
-from deceiver.core.atari.config import AtariConfig, atari_config
-from deceiver.core.atari.games import allow_import
+from deceiver.core.atari.config import AtariConfig, chosen_config
 from deceiver.core.atari.launch import create_atari_run
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.errors import InputError
@@ -76,8 +75,7 @@ class Run:
         """The raw scores of whole games. By default they are those of the run's own evaluations."""
         from deceiver.core.atari.evaluation import evaluate_run
 
-        changes = _given({"eval.episodes": episodes, "seed": seed})
-        return [episode.score for episode in evaluate_run(self.folder, changes)]
+        return [episode.score for episode in evaluate_run(self.folder, episodes=episodes, seed=seed)]
 
     def samples(self, source: Literal["synthetic", "real"] = "synthetic") -> Experience:
         """Of the last round: the generated clips that the threshold keeps, or the real rewarded ones."""
@@ -88,9 +86,11 @@ class Run:
             if (source == "real" or outputs.report()) and (real := outputs.real()):
                 if source == "real":
                     return Experience(real.clips, real.actions, real.rewards, real.terminal)
-                samples = outputs.verified_samples()
-                kept = samples.kept(samples.threshold(self.folder.config(AtariConfig).synthetic.threshold))
-                return Experience(*samples.labelled(real, kept))
+                samples, threshold = (
+                    outputs.verified_samples(),
+                    self.folder.config(AtariConfig).synthetic.threshold,
+                )
+                return Experience(*samples.labelled(real, samples.kept(threshold)))
         raise InputError(
             f"{self.name} has no {source} samples.", f"See where it stands: deceiver show {self.name}"
         )
@@ -100,10 +100,6 @@ class Run:
         if execute(self.folder, flatten(settings or {})):
             raise KeyboardInterrupt
         return self
-
-
-def _given(values: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value is not None}
 
 
 def run(
@@ -122,9 +118,8 @@ def run(
         raise InputError(
             f"A game is given by its name, not as a {type(game).__name__}.", "Register it with Gymnasium."
         )
-    allow_import(game)
-    flags = _given({"game": game, "preset": preset, "method": method, "seed": seed, "steps": steps})
-    resolved = atari_config(flags, flatten(settings or {}), files=[Path(config)] if config else [])
+    given = flatten(settings or {})
+    resolved = chosen_config(game, given, config, preset=preset, method=method, seed=seed, steps=steps)
     return Run(create_atari_run(resolved, name)).resume()
 
 

@@ -1,6 +1,7 @@
 """Every setting of an Atari run. The defaults are the `quick` preset."""
 
 from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -8,7 +9,7 @@ from msgspec import Meta, Struct
 
 from deceiver.agents.settings import AgentSettings
 from deceiver.assets import ASSETS
-from deceiver.core.atari.games import MARIO, find_game, game_names
+from deceiver.core.atari.games import MARIO, allow_import, find_game, game_names
 from deceiver.core.errors import InputError
 from deceiver.core.settings import Layer, describe, read_layer, resolve
 from deceiver.generators.settings import DiffusionSettings, PredictorSettings
@@ -164,6 +165,11 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
     def evaluations(self) -> int:
         return -(-self.steps // self.eval.every_steps) if self.eval.every_steps else 0
 
+    def evaluation_processes(self, threads: int) -> int:
+        """That play beside the network. It takes three to keep two cores busy."""
+        episodes = self.eval.episodes
+        return min(threads // 2 + 2, episodes) if self.is_atari and min(threads, episodes) > 1 else 0
+
     @property
     def collect_budget(self) -> int:
         budget = self.collect.budget_steps
@@ -178,6 +184,15 @@ def preset_layers(game: str, preset: str) -> list[Layer]:
     """The preset's file, and then the one that it has for this game, as far as they exist."""
     files = {file.stem: file for file in (ASSETS / "presets").glob("*.toml")}
     return [read_layer(files[name]) for name in (preset, f"{preset}-{game}") if name in files]
+
+
+def chosen_config(
+    game: str, settings: Layer, file: str | PathLike[str] | None, **flags: str | int | None
+) -> AtariConfig:
+    """What `deceiver run` and `deceiver.run` make of their arguments. Flags that are None are left out."""
+    allow_import(game)
+    given = {key: value for key, value in flags.items() if value is not None}
+    return atari_config({"game": game} | given, settings, files=[Path(file)] if file else [])
 
 
 def atari_config(*layers: Layer, files: Iterable[Path] = ()) -> AtariConfig:

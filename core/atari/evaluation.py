@@ -18,7 +18,7 @@ from deceiver.core.runs.folder import RunFolder
 from deceiver.core.seeds import stream_seed
 from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
 
-_GAMES_A_BANK = 16
+_GAMES_A_BANK = 8
 
 
 class Episode(NamedTuple):
@@ -33,11 +33,11 @@ def play_episodes(
 ) -> list[Episode]:
     """`config.eval.episodes` games, each to its end. A seed always gets the same ones.
 
-    Each thread has a bank of games. While the network chooses for one bank, the others play.
+    While the network chooses for one bank of games, the others play.
     """
     total, episodes = config.eval.episodes, dict[int, Episode]()
-    processes = threads if min(threads, total) > 1 else 0
-    banks = open_banks(config, min(total, _GAMES_A_BANK * threads), processes)
+    processes = config.evaluation_processes(threads)
+    banks = open_banks(config, min(total, _GAMES_A_BANK * max(2, processes)), processes)
     waiting = iter(range(total))
     turns = deque(_turns(bank, policy, waiting, episodes) for bank in banks)
     with using_threads(threads - sum(bank.apart for bank in banks)):
@@ -85,11 +85,17 @@ def mean_scores(episodes: list[Episode]) -> dict[str, float]:
 
 
 def evaluate_run(
-    run: RunFolder, changes: Layer | None = None, on_step: Callable[[int], None] = lambda finished: None
+    run: RunFolder,
+    settings: Layer | None = None,
+    *,
+    episodes: int | None = None,
+    seed: int | None = None,
+    on_step: Callable[[int], None] = lambda finished: None,
 ) -> list[Episode]:
     """Evaluate a run's latest weights. With no changes, these are the games of its own evaluations."""
+    flags = {key: value for key, value in (("eval.episodes", episodes), ("seed", seed)) if value is not None}
     config = run.config(AtariConfig) if Outputs(run).agent_path.exists() else AtariConfig()
-    config = resolve(AtariConfig, flatten(config), changes or {})
-    refuse_changes(changes or {}, ("seed", "eval.*", "emulator.*", "device", "threads"), "for an evaluation")
+    config = resolve(AtariConfig, flatten(config), changes := flags | dict(settings or {}))
+    refuse_changes(changes, ("seed", "eval.*", "emulator.*", "device", "threads"), "for an evaluation")
     compute = set_up_compute(config.device, config.precision, config.threads)
     return play_episodes(load_policy(run, compute.device), config, compute.threads, on_step)

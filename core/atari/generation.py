@@ -1,6 +1,7 @@
 """From clips to labelled samples: the paper's Algorithm 1, a resumable stage at a time."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -40,19 +41,15 @@ class _PublishedTraining(DiffusionTraining):
         models.save_weights(self.outputs.path(f"diffusion {self.name}"), self.averaged)
 
 
+@dataclass
 class Generation:
     """One round. Each model starts from the weights that the round before left, if there are any."""
 
-    def __init__(
-        self, config: AtariConfig, compute: Compute, outputs: Outputs, actions: int, drive: Drive
-    ) -> None:
-        self.config, self.compute, self.outputs, self.actions, self.drive = (
-            config,
-            compute,
-            outputs,
-            actions,
-            drive,
-        )
+    config: AtariConfig
+    compute: Compute
+    outputs: Outputs
+    actions: int
+    drive: Drive
 
     def seed(self, purpose: str) -> int:
         return stream_seed(self.config.seed, "round", self.outputs.number, purpose)

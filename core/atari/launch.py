@@ -19,6 +19,7 @@ _MB = 10**6
 # Peak memory beyond the buffers, from runs on a CPU: the libraries, then each network for each
 # sample in its batch.
 _LIBRARIES = 700 * _MB
+_EMULATOR_PROCESS = 50 * _MB
 _AGENT_SAMPLE = {"compact": 0.6 * _MB, "paper": 1.0 * _MB}
 _PREDICTOR_SAMPLE = {"compact": 0.6 * _MB, "paper": 35 * _MB}
 _DIFFUSION_SAMPLE_PER_CHANNEL = {"compact": 0.15 * _MB, "paper": 4 * _MB}
@@ -33,8 +34,10 @@ def needs_of(config: AtariConfig) -> Needs:
     """At the run's peak. Its checkpoints, which hold the replay, are deleted when it finishes."""
     replay = config.replay_capacity * (_FRAME + 32)
     network = config.agent.batch_size * _AGENT_SAMPLE[config.agent.network]
+    threads = config.threads or machine.threads()
+    libraries = _LIBRARIES + (threads - 1 + config.evaluation_processes(threads)) * _EMULATOR_PROCESS
     if not config.collects:
-        return Needs(int(_LIBRARIES + replay + network), replay + _checkpoint_overlap(config) + 100 * _MB)
+        return Needs(int(libraries + replay + network), replay + _checkpoint_overlap(config) + 100 * _MB)
     clip, rounds = math.prod(config.clip_shape), config.collect.rounds
     real = 2 * min(config.collect.wanted, config.collect_budget * rounds) * clip
     random = config.collect.source == "random"
@@ -59,7 +62,7 @@ def needs_of(config: AtariConfig) -> Needs:
             (0 if random else collected) + denoiser,
             replay + network + samples,
         ]
-    memory = _LIBRARIES + 2 * real + max(peaks)
+    memory = libraries + 2 * real + max(peaks)
     weights = 400 * _MB if config.diffusion.network == "paper" else 0
     disk = max(replay, collected) + _checkpoint_overlap(config) + real + (real + samples + weights) * rounds
     return Needs(int(memory), int(disk + 100 * _MB))

@@ -119,8 +119,8 @@ class Samples(NamedTuple):
         by_sign = (self.confidence[self.signs == sign] for sign in np.unique(self.signs))
         return float(min(np.quantile(confidence, 0.5, method="lower") for confidence in by_sign))
 
-    def kept(self, threshold: float) -> Flags:
-        return self.confidence >= threshold
+    def kept(self, setting: float | Literal["auto"]) -> Flags:
+        return self.confidence >= self.threshold(setting)
 
     def labelled(
         self, real: RealClips, rows: Flags | slice = slice(None)

@@ -32,7 +32,7 @@ class _Pipeline:
         self.session, self.config, self.compute = session, config, compute
         self.outputs = Outputs(session.folder)
         self.training = AgentTraining(config, compute)
-        self.steps_apart = 0  # collected by others than the agent
+        self.apart: dict[int, int] = {}  # by round, the steps that others than the agent played
 
     def run(self) -> None:
         session, config, training = self.session, self.config, self.training
@@ -41,7 +41,10 @@ class _Pipeline:
         session.restore("agent", training)
         if training.play.restarted:
             session.note("The game does not repeat itself from a seed, so a resume began new episodes.")
-        for number in range(max(1, training.round), config.collect.rounds + 1) if config.collects else ():
+        first = max(1, training.round)
+        for number in range(1, first):
+            self.count_steps_apart(number)
+        for number in range(first, config.collect.rounds + 1) if config.collects else ():
             self.play_round(number)
         self.train()
         self.publish()
@@ -58,8 +61,12 @@ class _Pipeline:
         self.session.report(weights_sha256=models.weights_sha256(self.training.network))
         self.count()
 
+    @property
+    def counted_steps(self) -> int:
+        return self.training.done + sum(self.apart.values())
+
     def count(self) -> None:
-        self.session.report(env_steps=self.training.done + self.steps_apart, updates=self.training.updates)
+        self.session.report(env_steps=self.counted_steps, updates=self.training.updates)
 
     def evaluation_due(self) -> bool:
         every, done, last = self.config.eval.every_steps, self.training.done, self.training.evaluated_at
@@ -104,7 +111,7 @@ class _Pipeline:
         episodes = play_episodes(training.dqn, config, self.compute.threads, on_step)
         scores = mean_scores(episodes)
         spread = {"score_std": float(np.std([episode.score for episode in episodes]))}
-        counted = {"env_steps": training.done + self.steps_apart}
+        counted = {"env_steps": self.counted_steps}
         session.log(
             training.done, {f"eval/{name}": value for name, value in (scores | spread | counted).items()}
         )
@@ -122,7 +129,7 @@ class _Pipeline:
         collection = RandomCollection(self.config, self.compute.threads)
 
         def count() -> bool:
-            self.steps_apart = collection.done
+            self.apart[1] = collection.done
             self.count()
             return False
 
@@ -132,7 +139,6 @@ class _Pipeline:
 
     def play_round(self, number: int) -> None:
         session, config, training = self.session, self.config, self.training
-        self.count_steps_apart(number - 1)
         if training.round < number:
             due = config.round_step(number) if number > 1 else 0
             self.train(until=lambda: training.play.enough and training.done >= due)
@@ -155,11 +161,11 @@ class _Pipeline:
             training.play.collecting = False
             session.complete(*(s.name for s in session.state.stages if s.name not in ("agent", "evaluate")))
 
-    def count_steps_apart(self, rounds: int) -> None:
-        outputs = [Outputs(self.session.folder, number + 1) for number in range(rounds)]
-        self.steps_apart = sum(
-            int(held_out.played.sum()) for each in outputs if (held_out := each.held_out())
+    def count_steps_apart(self, number: int) -> None:
+        outputs = Outputs(self.session.folder, number)
+        held_out, real = (
+            outputs.held_out(),
+            outputs.real() if self.config.collect.source == "random" else None,
         )
-        if outputs and self.config.collect.source == "random" and (real := outputs[0].real()):
-            self.steps_apart += real.steps
+        self.apart[number] = (int(held_out.played.sum()) if held_out else 0) + (real.steps if real else 0)
         self.count()

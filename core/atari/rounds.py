@@ -2,7 +2,8 @@
 
 import zlib
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,26 +21,28 @@ from deceiver.core.runs.files import save_tree
 from deceiver.core.runs.loop import Loop, Part
 from deceiver.core.runs.session import Session
 
+if TYPE_CHECKING:
+    from deceiver.core.atari.generation import Generation
+
 Source = Callable[[], tuple[Play, Act]]  # the play to learn from, and the policy that made it
 
 
+@dataclass
 class Round:
-    def __init__(
-        self, session: Session, config: AtariConfig, compute: Compute, number: int, source: Source
-    ) -> None:
-        self.session, self.config, self.compute, self.number, self.source = (
-            session,
-            config,
-            compute,
-            number,
-            source,
-        )
-        self.outputs = Outputs(session.folder, number)
+    session: Session
+    config: AtariConfig
+    compute: Compute
+    number: int
+    source: Source
+
+    @property
+    def outputs(self) -> Outputs:
+        return Outputs(self.session.folder, self.number)
 
     def buffer(self) -> ClipBuffer | None:
         """None if there are too few rewarded clips."""
         session, config = self.session, self.config
-        real = self._generate() if config.method == "deceiver" else self.outputs.real() or self._collect()[0]
+        real = self._prepare() if config.method == "deceiver" else self.outputs.real() or self._collect()[0]
         session.checkpoint("collect").delete()
         self._note_shortfalls(real)
         if not self._usable(real):
@@ -48,11 +51,13 @@ class Round:
             buffer = real_buffer(real, config)
             session.report(synthetic={"generated": 0, "kept": len(buffer.kept)})
             return buffer
+        if not self.outputs.report():
+            self._generate(real)
+        for stage in round_units(config):
+            session.checkpoint(stage, self.number).delete()
         samples = self.outputs.verified_samples()
-        buffer, threshold = (
-            generated_buffer(samples, real, config),
-            samples.threshold(config.synthetic.threshold),
-        )
+        buffer = generated_buffer(samples, real, config)
+        threshold = samples.threshold(config.synthetic.threshold)
         if not len(buffer.kept):
             raise empty_buffer_error(session.folder, "synthetic sample", threshold, samples.confidence)
         session.report(
@@ -70,60 +75,62 @@ class Round:
         return real, play, act
 
     def _drive(self, stage: str, loop: Loop, prefix: str, publish: Callable[[], None] = lambda: None) -> None:
-        each = round_units(self.config)[stage]
-        rounds = (
-            (0, 0)
-            if stage == "diffusion shared"
-            else (self.number - 1, self.config.collect.rounds - self.number)
-        )
-        options: dict[str, Any] = {
-            "prefix": prefix,
-            "publish": publish,
-            "log_every": max(1, loop.total // 200),
-        }
-        part = Part(self.number, each * rounds[0], each * rounds[1])
+        each, rounds = round_units(self.config)[stage]
+        before = min(self.number, rounds) - 1
         self.session.drive(
-            stage, loop, part=part, save_seconds=self.config.checkpoint.every_seconds, **options
+            stage,
+            loop,
+            part=Part(self.number, each * before, each * (rounds - before - 1)),
+            prefix=prefix,
+            publish=publish,
+            log_every=max(1, loop.total // 200),
+            save_seconds=self.config.checkpoint.every_seconds,
         )
 
-    def _generate(self) -> RealClips:
-        """Make the samples, unless this run or another has them already. Returns the clips behind them."""
+    def _generation(self) -> "Generation":
         from deceiver.core.atari.generation import Generation  # diffusers takes seconds to import
 
+        actions = len(self.session.state.results["action_names"])
+        return Generation(self.config, self.compute, self.outputs, actions, self._drive)
+
+    def _key(self) -> str:
+        return generator_key(self.session.folder, self.config, str(self.compute))
+
+    def _prepare(self) -> RealClips:
+        """The stages that need the play, unless this run or another has done them. Returns the real clips."""
         session, config, outputs = self.session, self.config, self.outputs
-        key = generator_key(session.folder, config, str(self.compute))
-        if self.number == 1 and config.shares_generators and (other := adopt_generators(session.folder, key)):
+        if (
+            self.number == 1
+            and config.shares_generators
+            and (other := adopt_generators(session.folder, self._key()))
+        ):
             session.say(f"using the generators of {other.name}, which has the same settings for them")
             session.report(generators_from=other.name)
-        actions = len(session.state.results["action_names"])
-        generation = Generation(config, self.compute, outputs, actions, self._drive)
-        real = outputs.real()
-        if real is None or (self._usable(real) and not outputs.held_out()):
-            real, play, act = self._collect()
-            if self._usable(real):
-                first = generation.starts_predictor
-                alike, probed = likeness(config, generation.seed("likeness")) if first else (None, 0)
-                label = generation.train_predictor(play.labelled_clips, alike).probabilities
-                largest = {sign: harvest.largest for sign, harvest in play.harvests.items()}
-                fresh = HeldOutPlay(config, label, act, generation.seed("held-out play"), largest)
-                self._drive("held-out play", fresh, "")
-                fresh.result.played[0] += probed
-                save_tree(outputs.path("held-out"), fresh.result._asdict())
-            del play, act  # frees the replay of random play
-        if (held_out := outputs.held_out()) and not outputs.report():
-            session.checkpoint("collect").delete()
-            self._note_shortfalls(real)
-            # Before the costly stages, in case the filter would keep nothing that the predictor has seen.
-            if (threshold := config.synthetic.threshold) != "auto" and not held_out.at(threshold).kept:
-                confidence = np.max(held_out.probabilities, axis=1)
-                raise empty_buffer_error(session.folder, "step of held-out play", threshold, confidence)
-            samples = generation.make_samples(real)
-            stages = [stage for stage in session.state.stages if stage.name not in ("agent", "evaluate")]
-            seconds, checksum = sum(stage.seconds for stage in stages), zlib.crc32(samples.clips.data)
-            outputs.write_report(GeneratorReport(key, seconds, checksum, judge(samples, real)))
-        for stage in round_units(config):
-            session.checkpoint(stage, self.number).delete()
+        if (real := outputs.real()) and (outputs.path("held-out").exists() or not self._usable(real)):
+            return real
+        real, play, act = self._collect()
+        if self._usable(real):
+            generation = self._generation()
+            first = generation.starts_predictor
+            alike, probed = likeness(config, generation.seed("likeness")) if first else (None, 0)
+            label = generation.train_predictor(play.labelled_clips, alike).probabilities
+            largest = {sign: harvest.largest for sign, harvest in play.harvests.items()}
+            fresh = HeldOutPlay(config, label, act, generation.seed("held-out play"), largest)
+            self._drive("held-out play", fresh, "")
+            fresh.result.played[0] += probed
+            save_tree(outputs.path("held-out"), fresh.result._asdict())
         return real
+
+    def _generate(self, real: RealClips) -> None:
+        session, threshold, held_out = self.session, self.config.synthetic.threshold, self.outputs.held_out()
+        # Before the costly stages, in case the filter would keep nothing that the predictor has seen.
+        if held_out and threshold != "auto" and not held_out.at(threshold).kept:
+            confidence = np.max(held_out.probabilities, axis=1)
+            raise empty_buffer_error(session.folder, "step of held-out play", threshold, confidence)
+        samples = self._generation().make_samples(real)
+        stages = [stage for stage in session.state.stages if stage.name not in ("agent", "evaluate")]
+        seconds, checksum = sum(stage.seconds for stage in stages), zlib.crc32(samples.clips.data)
+        self.outputs.write_report(GeneratorReport(self._key(), seconds, checksum, judge(samples, real)))
 
     def _usable(self, real: RealClips) -> bool:
         return bool(real.usable(self.config.fewest_clips))

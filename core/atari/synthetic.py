@@ -32,5 +32,5 @@ def real_buffer(real: RealClips, config: AtariConfig) -> ClipBuffer:
 
 
 def generated_buffer(samples: Samples, real: RealClips, config: AtariConfig) -> ClipBuffer:
-    kept = np.flatnonzero(samples.kept(samples.threshold(config.synthetic.threshold)))
+    kept = np.flatnonzero(samples.kept(config.synthetic.threshold))
     return ClipBuffer.of(*samples.labelled(real), kept=kept, gamma=config.agent.gamma)

@@ -17,38 +17,37 @@ from deceiver.core.stopwatch import seconds
 from deceiver.generators.predictor import PredictorTraining
 from deceiver.generators.settings import NOISE_LEVELS
 
-_TRIAL_SECONDS = 0.1
 _EPISODE_STEPS = 2500  # a guess, until the run has played an evaluation
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    return seconds(work, at_least=_TRIAL_SECONDS, rounds=1)[0]
-
-
-def round_units(config: AtariConfig) -> dict[str, int]:
-    """The most that each of the generators' stages does in a round. Only the first has the shared model."""
-    settings, wanted = config.diffusion, config.collect.clips_per_sign
+def round_units(config: AtariConfig) -> dict[str, tuple[int, int]]:
+    """For each of the generators' stages, the most that it does in a round, and in how many rounds."""
+    settings, wanted, rounds = config.diffusion, config.collect.clips_per_sign, config.collect.rounds
     return {
-        "predictor": config.predictor.updates,
-        "held-out play": config.predictor.held_out_steps,
-        "diffusion shared": settings.updates_on(2 * wanted, shared=True),
-        **{f"diffusion {name}": settings.updates_on(wanted) for name in SIGNS.values()},
-        "generate": config.synthetic.count,
+        "predictor": (config.predictor.updates, rounds),
+        "held-out play": (config.predictor.held_out_steps, rounds),
+        "diffusion shared": (settings.updates_on(2 * wanted, shared=True), 1),
+        **{f"diffusion {name}": (settings.updates_on(wanted), rounds) for name in SIGNS.values()},
+        "generate": (config.synthetic.count, rounds),
     }
 
 
-def timed_stages(config: AtariConfig, compute: Compute) -> list[Stage]:
+def timed_stages(config: AtariConfig, compute: Compute, trial_seconds: float = 0.1) -> list[Stage]:
     """The run's stages, each at its greatest length: collection may end early and a sign may be missing."""
+
+    def timed(work: Callable[[], object]) -> float:
+        return seconds(work, at_least=trial_seconds, rounds=1)[0]
+
     games = config.emulator.games
     method, one_game = "none" if config.collects else config.method, replace(config.emulator, games=1)
     trial = AgentTraining(replace(config, steps=1000, method=method, emulator=one_game), compute)
     play, apart = trial.play, emulator_processes(config, compute)
-    step = _seconds(lambda: play.step(trial.rng.integers(len(play.action_names), size=1)))
+    step = timed(lambda: play.step(trial.rng.integers(len(play.action_names), size=1)))
     states = play.replay.gather(play.replay.draw(games, trial.rng))
     with using_threads(compute.threads - apart):
-        act = _seconds(lambda: trial.dqn.values(states)) / games
+        act = timed(lambda: trial.dqn.values(states)) / games
         updates = max(0, config.steps - config.agent.warmup_steps) / config.agent.update_every_steps
-        learning = _seconds(trial.update) * updates / config.steps
+        learning = timed(trial.update) * updates / config.steps
     agent = act + (max(step / apart, learning) if apart else step + learning)
     cores = compute.threads if config.is_atari else 1  # that play when nothing learns
 
@@ -56,7 +55,7 @@ def timed_stages(config: AtariConfig, compute: Compute) -> list[Stage]:
     if config.collects and config.collect.source == "random":
         stages.append(Stage("collect", config.collect_budget, "steps", step / cores))
     if config.method == "deceiver":
-        stages += _generator_stages(config, compute, trial, 2 * step + games * act)
+        stages += _generator_stages(config, compute, trial, 2 * step + games * act, timed)
     stages.insert(
         len(stages) if config.collect.source == "random" else 0, Stage("agent", config.steps, "steps", agent)
     )
@@ -69,7 +68,11 @@ def timed_stages(config: AtariConfig, compute: Compute) -> list[Stage]:
 
 
 def _generator_stages(
-    config: AtariConfig, compute: Compute, trial: AgentTraining, step: float
+    config: AtariConfig,
+    compute: Compute,
+    trial: AgentTraining,
+    step: float,
+    timed: Callable[[Callable[[], object]], float],
 ) -> list[Stage]:
     from deceiver.generators.diffusion_training import DiffusionTraining  # diffusers takes seconds to import
 
@@ -81,7 +84,7 @@ def _generator_stages(
     small = replace(config, predictor=replace(config.predictor, batch_size=size, updates=10**9))
     predictor = models.new_predictor(small, len(trial.play.action_names)).to(compute.device)
     fitting = PredictorTraining(predictor, trial.play.labelled_clips, seed=0, bfloat16=compute.bfloat16).run()
-    predictor_clip = _seconds(lambda: next(fitting)) / size
+    predictor_clip = timed(lambda: next(fitting)) / size
 
     settings = config.diffusion
     size = trial_size(settings.network, settings.batch_size)
@@ -90,9 +93,9 @@ def _generator_stages(
     training = DiffusionTraining(
         model.to(compute.device), clips, 10**9, seed=0, bfloat16=compute.bfloat16
     ).run()
-    update = _seconds(lambda: next(training)) / size * settings.batch_size
+    update = timed(lambda: next(training)) / size * settings.batch_size
     with compute.autocast():
-        denoising = _seconds(lambda: deque(islice(model.denoise(size, 10, torch.Generator()), 2))) / 2 / size
+        denoising = timed(lambda: deque(islice(model.denoise(size, 10, torch.Generator()), 2))) / 2 / size
     levels = settings.sampling_steps if settings.sampler == "few-step" else NOISE_LEVELS
 
     rates = {
@@ -101,11 +104,7 @@ def _generator_stages(
         "generate": ("samples", denoising * levels + predictor_clip / 3),
     }
     return [
-        Stage(
-            name,
-            units * (1 if "shared" in name else config.collect.rounds),
-            *rates.get(name, ("updates", update)),
-        )
-        for name, units in round_units(config).items()
+        Stage(name, units * rounds, *rates.get(name, ("updates", update)))
+        for name, (units, rounds) in round_units(config).items()
         if units
     ]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from gymnasium import spaces
 
-from deceiver.core.bench.dqn import require_peer
+from deceiver.core.bench.peer import peer_name
 from deceiver.core.bench.rows import Row, cost
 from deceiver.core.errors import JobError
 from deceiver.core.runs.detached import DECEIVER
@@ -32,7 +32,7 @@ def _peer_replay_bytes() -> int:
 
 
 def measure() -> Iterator[Row]:
-    require_peer()
+    peer = peer_name()
     command = [*DECEIVER, "run", "boxing", "--preset", "paper"]
     command += [f"--set={change}" for change in _CHANGES]
     with tempfile.TemporaryDirectory() as runs:
@@ -43,7 +43,10 @@ def measure() -> Iterator[Row]:
     if status:
         raise JobError("The benchmark's run failed, as it says above.")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    peer = _peer_replay_bytes()
     yield cost(
-        "paper agent, both buffers full", peak / 1e9, "GB", peer / 1e9, "Stable-Baselines3's replay alone"
+        "paper agent, both buffers full",
+        peak / 1e9,
+        "GB",
+        _peer_replay_bytes() / 1e9,
+        f"the replay of {peer}",
     )

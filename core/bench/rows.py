@@ -9,7 +9,7 @@ class Row(Struct, frozen=True):
     unit: str
     baseline: float | None  # in the same unit
     ratio: float | None  # above 1 is better than the baseline
-    against: str = ""  # what the baseline is: a peer measured alongside, or a target
+    against: str = ""  # what the baseline is: a peer or a plain way, measured alongside
 
 
 def rate(name: str, value: float, unit: str, baseline: float | None = None, against: str = "") -> Row:

@@ -11,7 +11,7 @@ from deceiver.core.runs.listing import Entry
 from deceiver.core.settings import as_text
 
 # Runs that differ only in these repeat one experiment.
-INCIDENTAL = ("seed", "threads", "device", "checkpoint*")
+INCIDENTAL = ("seed", "threads", "device", "cuda_graph", "checkpoint*")
 
 
 @cache

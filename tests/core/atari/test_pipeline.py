@@ -217,7 +217,7 @@ def test_an_empty_or_altered_buffer_is_an_error(smoke_copy):
 def test_the_auto_threshold_keeps_half_of_the_less_sure_sign():
     confidence = np.float32([0.9, 0.8, 0.95, 0.51, 0.6, 0.7])
     samples = Samples(None, np.array([1, 1, 1, -1, -1, -1]), np.stack([confidence, 1 - confidence], 1), None)
-    assert samples.kept(samples.threshold("auto")).tolist() == [True, True, True, False, True, True]
+    assert samples.kept("auto").tolist() == [True, True, True, False, True, True]
 
 
 def test_the_tradeoff_counts_only_what_is_kept():

@@ -1,0 +1,34 @@
+"""A real run's time to a filled synthetic buffer, and its samples' quality, beside the paper's U-Net."""
+
+import tempfile
+from collections.abc import Iterator
+
+from deceiver.core.atari.config import atari_config
+from deceiver.core.atari.outputs import Outputs
+from deceiver.core.bench.generators import PLAIN, clip_seconds
+from deceiver.core.bench.rows import Row, cost, rate
+from deceiver.core.bench.whole_run import run_until
+from deceiver.core.runs.state import RunState
+
+
+def _filled(state: RunState) -> bool:
+    return bool(state.results["synthetic"]["generated"])
+
+
+def measure() -> Iterator[Row]:
+    config, paper = atari_config({"game": "pong", "eval.every_steps": 0}), atari_config(PLAIN).diffusion
+    with tempfile.TemporaryDirectory() as folder:
+        report = Outputs(run_until(config, _filled, folder)).report()
+    assert report
+    plain = clip_seconds(PLAIN)
+    clips = sum(paper.updates_on(sign.training_clips) * paper.batch_size for sign in report.quality.values())
+    total = (
+        clips * plain["train a diffusion model"] + config.synthetic.count * plain["draw and label samples"]
+    )
+    name = f"train, and draw {config.synthetic.count:,} samples"
+    yield cost(name, report.seconds, "s", total, "the paper's U-Net, extrapolated")
+    # That U-Net takes too long to be judged, so the samples stand beside the best that it could reach.
+    for sign, quality in report.quality.items():
+        for figure in ("density", "coverage"):
+            ours, real = (getattr(figures, figure) for figures in (quality.generated, quality.held_out))
+            yield rate(f"{figure} of {sign} samples", ours, "", real, "held-out real clips")

@@ -1,0 +1,31 @@
+"""The default generators, a clip at a time, beside the paper's networks in plain float32."""
+
+from collections.abc import Iterator
+
+from deceiver.core.atari.config import atari_config
+from deceiver.core.atari.timing import timed_stages
+from deceiver.core.bench.rows import Row, rate
+from deceiver.core.compute import set_up_compute
+from deceiver.core.settings import Layer
+
+PLAIN = {"preset": "paper", "precision": "float32"}
+
+
+def clip_seconds(*layers: Layer) -> dict[str, float]:
+    """For each of the generators' stages, from the trial behind a dry run."""
+    config = atari_config({"game": "seaquest"}, *layers)
+    compute = set_up_compute(config.device, config.precision)
+    unit = {stage.name: stage.unit_seconds for stage in timed_stages(config, compute, trial_seconds=2)}
+    return {
+        "train the predictor": unit["predictor"] / config.predictor.batch_size,
+        "train a diffusion model": unit["diffusion positive"] / config.diffusion.batch_size,
+        "draw and label samples": unit["generate"],
+    }
+
+
+def measure() -> Iterator[Row]:
+    for steps in (1, 8):
+        ours, plain = (clip_seconds(layer, {"collect.clip_steps": steps}) for layer in ({}, PLAIN))
+        for name, taken in ours.items():
+            against = "the paper's" + ", from 2 of its 1,000 steps" * name.startswith("draw")
+            yield rate(f"{name}, {4 + steps} frames", 1 / taken, "clips/s", 1 / plain[name], against)

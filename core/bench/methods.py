@@ -1,0 +1,50 @@
+"""The agent's stage with each method, beside the same with `none`."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from deceiver.agents.mixing import ClipBuffer
+from deceiver.core.api.augmenter import Augmenter
+from deceiver.core.api.experience import Experience
+from deceiver.core.atari.config import METHODS, atari_config
+from deceiver.core.atari.training import AgentTraining
+from deceiver.core.bench.peer import SETTLED, new_training, train
+from deceiver.core.bench.rows import Row, rate
+from deceiver.core.stopwatch import seconds
+
+_CASES = (("quick", "pong", 800), ("paper", "seaquest", 160))  # with the steps of a turn
+# Generators that have trained so briefly draw noisier clips, which cost the agent more.
+_BRIEF = {
+    "diffusion.shared_updates": 0,
+    "diffusion.updates": 300,
+    "predictor.updates": 10,
+    "synthetic.count": 100,
+}
+
+
+def _buffer(clips: Experience, training: AgentTraining) -> ClipBuffer:
+    columns = clips.clips, clips.actions, clips.rewards, clips.terminal
+    return ClipBuffer.of(*columns, kept=np.arange(len(clips)), gamma=training.settings.gamma)
+
+
+def _training(preset: str, game: str, method: str) -> AgentTraining:
+    changes = {"preset": preset, "game": game, "method": method, "collect.source": "learner"}
+    training = new_training(atari_config(SETTLED, changes, {"agent.warmup_steps": 3000}))
+    if training.config.collects:
+        real = training.play.real_clips()
+        clips = Experience(real.clips, real.actions, real.rewards, real.terminal)
+        made = Augmenter(settings=_BRIEF).fit(clips).samples if method == "deceiver" else None
+        training.mix_in(_buffer(made or clips, training))
+        training.play.collecting = False
+    return training
+
+
+def measure() -> Iterator[Row]:
+    for preset, game, steps in _CASES:
+        works = {method: partial(train, _training(preset, game, method), steps) for method in METHODS}
+        taken = dict(zip(works, seconds(*works.values(), rounds=5), strict=True))
+        plain = taken.pop("none")
+        for method, own in taken.items():
+            yield rate(f"{method}, {preset} on {game}", steps / own, "steps/s", steps / plain, "none")
