@@ -33,7 +33,8 @@ class Kind(NamedTuple):
 def _atari_config(layer: Layer) -> AtariConfig:
     """Settings that the method ignores are dropped, so `none` is run once and not once for each weight."""
     whole = atari_config(layer)
-    return atari_config({key: value for key, value in layer.items() if whole.uses(key)})
+    used = {key: value for key, value in layer.items() if whole.uses(key)}
+    return whole if len(used) == len(layer) else atari_config(used)
 
 
 def _atari_timer() -> Timer:
