@@ -4,11 +4,14 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import torch
+from torch import Tensor
 
 from deceiver.generators.diffusion import Clips, Diffusion
 from deceiver.generators.muon import Muon
-from deceiver.generators.settings import PAPER_CLIPS_AT_ONCE
+from deceiver.generators.settings import CLIPS_IN_A_PART
+from deceiver.generators.threads import side_by_side
 
 
 class DiffusionTraining:
@@ -32,7 +35,7 @@ class DiffusionTraining:
             torch.optim.Adam(named.values(), settings.learning_rate, foreach=True)
         ]
         if matrices:
-            self.optimizers.append(Muon(matrices, settings.learning_rate))
+            self.optimizers.append(Muon(matrices, settings.learning_rate, threads=model.threads))
 
     def _next_batch(self) -> Clips:
         size = self.settings.batch_size
@@ -47,15 +50,24 @@ class DiffusionTraining:
         return self.settings.learning_rate * min(1, (self.done + 1) / 20, 2 * (1 - self.done / self.total))
 
     def _backward(self, batch: Clips) -> float:
-        device, total = self.model.background.device.type, 0.0
-        size = PAPER_CLIPS_AT_ONCE if device == "cpu" and not self.model.compact else len(batch)
-        self.model.zero_grad()
-        for start in range(0, len(batch), size):
-            part = batch[start : start + size]
+        model, weights = self.model, tuple(self.model.parameters())
+        device, total = model.background.device.type, 0.0
+        most = -(-len(batch) // CLIPS_IN_A_PART)
+        count = most if device == "cpu" and not model.compact else min(most, model.threads)
+        seeds = torch.randint(2**62, (count,), generator=self.generator).tolist()
+
+        def gradients(part: tuple[Clips, int]) -> tuple[float, tuple[Tensor, ...]]:
+            clips, seed = part
             with torch.autocast(device, torch.bfloat16, enabled=self.bfloat16):
-                loss = self.model.loss(part, self.generator) * (len(part) / len(batch))
-            loss.backward()
-            total += loss.item()
+                loss = model.loss(clips, torch.Generator().manual_seed(seed)) * (len(clips) / len(batch))
+            return loss.item(), torch.autograd.grad(loss, weights)
+
+        parts = zip(np.array_split(batch, count), seeds, strict=True)
+        model.zero_grad()
+        for loss, found in side_by_side(gradients, parts, model.threads):
+            total += loss
+            for own, gradient in zip(weights, found, strict=True):
+                own.grad = gradient if own.grad is None else own.grad + gradient
         return total
 
     def run(self) -> Iterator[dict[str, float]]:

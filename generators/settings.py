@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 NOISE_LEVELS = 1000
-# The paper's U-Net holds 250 MB for each clip, so on a CPU a batch's gradient is summed in parts.
-PAPER_CLIPS_AT_ONCE = 4
+# On a CPU a batch's gradient is summed in parts: to give each thread one, or because the paper's U-Net
+# holds 250 MB for each clip.
+CLIPS_IN_A_PART = 4
 
 
 class DiffusionSettings(Struct, frozen=True, forbid_unknown_fields=True):

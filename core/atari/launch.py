@@ -11,7 +11,7 @@ from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.state import Stage
 from deceiver.core.runs.store import check_new_name, create_run, runs_root
-from deceiver.generators.settings import PAPER_CLIPS_AT_ONCE
+from deceiver.generators.settings import CLIPS_IN_A_PART
 
 _FRAME = math.prod(FRAME_SHAPE)
 _MB = 10**6
@@ -49,7 +49,7 @@ def needs_of(config: AtariConfig) -> Needs:
     if config.method == "deceiver":
         predictor, diffusion = config.predictor, config.diffusion
         samples = config.synthetic.count * clip
-        clips = min(diffusion.batch_size, PAPER_CLIPS_AT_ONCE if diffusion.network == "paper" else math.inf)
+        clips = min(diffusion.batch_size, CLIPS_IN_A_PART if diffusion.network == "paper" else math.inf)
         denoiser = (
             clips
             * config.clip_shape[0]

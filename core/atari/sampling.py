@@ -8,12 +8,13 @@ import numpy as np
 import torch
 
 from deceiver.core.atari.config import SIGNS, AtariConfig
-from deceiver.core.atari.outputs import Figures, GeneratorQuality, Outputs, RealClips, Samples
+from deceiver.core.atari.outputs import Clips, Figures, GeneratorQuality, Outputs, RealClips, Samples
 from deceiver.core.compute import Compute
 from deceiver.core.runs.files import save_tree
 from deceiver.core.seeds import stream_seed
 from deceiver.generators import quality
 from deceiver.generators.predictor import Predictor
+from deceiver.generators.threads import side_by_side
 
 if TYPE_CHECKING:
     from deceiver.generators.diffusion import Diffusion
@@ -56,21 +57,27 @@ class Sampling:
         # Plain writes, because a full disk kills a process that writes through a memory map.
         with path.open("r+b") as file:
             file.seek((self.done - self.total) * int(np.prod(shape)), os.SEEK_END)
+            threads = next(iter(self.models.values())).threads
             while self.done < self.total:
-                turn = self.done // self.batch_size
-                sign = list(self.models)[turn % len(self.models)]
-                rows = slice(self.done, min(self.total, self.done + self.batch_size))
-                generator = torch.Generator().manual_seed(stream_seed(self.seed, "samples", turn))
-                with self.compute.autocast():
-                    clips = self.models[sign].sample(rows.stop - rows.start, generator)
-                file.write(clips.tobytes())
+                starts = range(self.done, self.total, self.batch_size)[:threads]
+                for clips in side_by_side(self._draw, starts, threads):
+                    file.write(clips.tobytes())
+                    self.done += len(clips)
                 file.flush()
-                closest = quality.nearest(quality.features(clips, self.real.background), self.features[sign])
-                self.labels["signs"][rows] = sign
-                self.labels["probabilities"][rows] = self.predictor.probabilities(clips)
-                self.labels["nearest"][rows] = self.real.training(sign)[closest]
-                self.done = rows.stop
                 yield {}
+
+    def _draw(self, start: int) -> Clips:
+        """The batch from row `start`, whose labels it fills in."""
+        turn, rows = start // self.batch_size, slice(start, min(self.total, start + self.batch_size))
+        sign = list(self.models)[turn % len(self.models)]
+        generator = torch.Generator().manual_seed(stream_seed(self.seed, "samples", turn))
+        with self.compute.autocast():
+            clips = self.models[sign].sample(rows.stop - start, generator)
+        closest = quality.nearest(quality.features(clips, self.real.background), self.features[sign])
+        self.labels["signs"][rows] = sign
+        self.labels["probabilities"][rows] = self.predictor.probabilities(clips)
+        self.labels["nearest"][rows] = self.real.training(sign)[closest]
+        return clips
 
     def state(self) -> dict[str, Any]:
         with self.outputs.clips_path.open("r+b") as file:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from deceiver.core.compute import seeded
+from deceiver.core.compute import seeded, using_threads
 from deceiver.generators.diffusion import Diffusion
 from deceiver.generators.diffusion_training import DiffusionTraining
 from deceiver.generators.muon import orthogonalised
@@ -89,12 +89,34 @@ def test_a_sample_that_is_not_a_number_is_never_taken_for_black():
         diffusion(network="paper").decode(torch.full((1, 5, 84, 84), torch.nan))
 
 
-def test_a_batch_summed_in_parts_has_the_gradient_of_its_mean_loss():
-    model, weight = diffusion(network="paper", batch_size=6), torch.tensor(1.0, requires_grad=True)
-    model.loss = lambda clips, generator: weight * clips.mean()
-    clips = np.arange(6.0)
-    assert DiffusionTraining(model, clips, 1, seed=0, bfloat16=False)._backward(clips) == pytest.approx(2.5)
-    assert weight.grad == pytest.approx(2.5)
+@pytest.mark.parametrize(
+    ("network", "threads", "parts"), [("paper", 1, 3), ("compact", 1, 1), ("compact", 2, 2)]
+)
+def test_a_batch_summed_in_parts_has_the_gradient_of_its_mean_loss(network, threads, parts):
+    model, clips, seen = diffusion(network=network), np.arange(11.0), []
+
+    def loss(part, generator):
+        seen.append(torch.get_num_threads())
+        return sum(weights.sum() - weights.detach().sum() + 1 for weights in model.parameters()) * part.mean()
+
+    model.loss = loss
+    with using_threads(threads):
+        total = DiffusionTraining(model, clips, 1, seed=0, bfloat16=False)._backward(clips)
+        assert torch.get_num_threads() == threads
+    assert seen == [1] * parts and total == pytest.approx(5 * len(list(model.parameters())))
+    assert all(torch.allclose(weights.grad, torch.tensor(5.0)) for weights in model.parameters())
+
+
+def test_training_on_two_threads_repeats_itself():
+    def trained():
+        training = DiffusionTraining(
+            diffusion(batch_size=8, sampling_steps=1), square_clips(8), 4, seed=0, bfloat16=False
+        )
+        deque(training.run())
+        return training.averaged.parameters()
+
+    with using_threads(2):
+        assert all(map(torch.equal, trained(), trained()))
 
 
 def test_averaged_weights_trail_the_trained_ones():
