@@ -1,8 +1,9 @@
-"""The two kinds of error that reach a user as a message and never as a traceback."""
+"""The errors that reach a user as a message, and never as a traceback."""
 
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class DeceiverError(Exception):
@@ -24,6 +25,14 @@ class InputError(DeceiverError):
 
 class JobError(DeceiverError):
     """The input was right, but the job could not be done."""
+
+
+class Damaged(InputError, JobError):
+    """A run's file cannot be used. That is wrong input, of any format, and it fails a job that needs it."""
+
+
+def damaged(path: Path, why: object) -> Damaged:
+    return Damaged(f"{path} is damaged: {why}.", "Restore it from a copy.")
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
 
@@ -79,7 +80,8 @@ def as_text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def describe(schema: type[Struct], prefix: str = "") -> dict[str, Setting]:
+@cache
+def describe(schema: type[Struct], prefix: str = "") -> Mapping[str, Setting]:
     """Every setting of `schema`, by dotted key."""
     settings: dict[str, Setting] = {}
     for field in msgspec.structs.fields(schema):

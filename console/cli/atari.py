@@ -186,7 +186,7 @@ def settings(
     """List the settings of an Atari run, with a preset's values."""
     from deceiver.core.atari.config import AtariConfig, atari_config
     from deceiver.core.errors import InputError
-    from deceiver.core.settings import describe, flatten
+    from deceiver.core.settings import as_text, describe, flatten
 
     values = flatten(atari_config({"preset": preset} if preset else {}))
     chosen = [setting for key, setting in describe(AtariConfig).items() if key.startswith(prefix)]
@@ -201,7 +201,7 @@ def settings(
         )
     else:
         print_table(
-            ((s.key, str(values[s.key]).lower(), s.description) for s in chosen),
+            ((s.key, as_text(values[s.key]), s.description) for s in chosen),
             header=("key", "value", "about"),
         )
 

@@ -7,6 +7,7 @@ import typer
 
 from deceiver.console.cli import mario_agents, mario_gan, mario_play, mario_study
 from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
+from deceiver.console.phrases import verdict
 
 if TYPE_CHECKING:
     from deceiver.core.mario.solver import Solution
@@ -154,11 +155,3 @@ def _report(solution: "Solution") -> dict[str, Any]:
         "jumps": int(solution.end.state.jumps),
         "actions": solution.action_digits,
     }
-
-
-def verdict(report: dict[str, Any]) -> str:
-    if report["solved"]:
-        return f"finished in {len(report['actions']):,} ticks, with {report['jumps']:,} jumps"
-    if report["solved"] is None:
-        return f"out of budget at column {report['column']}"
-    return f"no way found: {report['obstacle']}"

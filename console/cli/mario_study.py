@@ -8,6 +8,7 @@ import typer
 from deceiver.console.cli import sweeps
 from deceiver.console.cli.options import Assignments, complete_run
 from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
+from deceiver.core.sweeps import SLURM_MINUTES
 
 if TYPE_CHECKING:
     from deceiver.core.mario.deep.study import Study
@@ -37,7 +38,7 @@ def study(
     dry_run: sweeps.DryRun = False,
     executor: sweeps.ExecutorOption = sweeps.Executor.local,
     jobs: sweeps.Jobs = None,
-    minutes: sweeps.Minutes = sweeps.SLURM_MINUTES,
+    minutes: sweeps.Minutes = SLURM_MINUTES,
     sbatch: sweeps.Sbatch = None,
     as_json: JsonFlag = False,
 ) -> None:

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from deceiver.console.cli.output import STATUS_STYLES, print_table, terminal
 from deceiver.console.units import duration, number
-from deceiver.core.runs.files import damaged
+from deceiver.core.errors import damaged
 from deceiver.core.runs.folder import RunFolder
 
 _SHOWN_THRESHOLDS = (0.0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9)

@@ -2,27 +2,24 @@
 
 import shlex
 import signal
-from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from deceiver.console.cli.options import Assignments, complete_run
 from deceiver.console.cli.output import STATUS_STYLES, JsonFlag, print_json, print_table, say, terminal
-from deceiver.console.units import duration, number, size
+from deceiver.console.phrases import cost_lines, interval
+from deceiver.console.units import number
 from deceiver.core.errors import InputError, JobError
-from deceiver.core.sweeps import RUNS_PER_GPU
+from deceiver.core.sweeps import RUNS_PER_GPU, SLURM_MINUTES
 
 if TYPE_CHECKING:
     from deceiver.core.sweeps.grid import Sweep
     from deceiver.core.sweeps.record import SweepRecord
-    from deceiver.core.sweeps.standings import Standing
 
 app = typer.Typer()
-
-SLURM_MINUTES = 240
 
 
 class Executor(StrEnum):
@@ -32,7 +29,7 @@ class Executor(StrEnum):
 
 ExecutorOption = Annotated[Executor, typer.Option(help="Where the runs go.", case_sensitive=False)]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="List the runs and their cost.")]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Runs at once. The default fits the cores.")]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Local runs at once. The default fits the cores.")]
 Minutes = Annotated[int, typer.Option(min=1, help="Each Slurm job's time limit. It then requeues.")]
 Sbatch = Annotated[
     list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option of sbatch. May be repeated.")
@@ -43,23 +40,6 @@ def _sweep_names() -> list[str]:
     from deceiver.core.sweeps.record import list_sweeps
 
     return [record.name for record in list_sweeps()]
-
-
-def cost_lines(cost: Mapping[str, Any]) -> list[str]:
-    """A dry run's document in words."""
-    lines = [f"{cost['runs_left']:,} of {cost['runs']:,} runs are left."]
-    if cost["runs_left"]:
-        lines.append(
-            f"Memory: up to {size(cost['memory_bytes'])} a run. Disk: at most {size(cost['disk_bytes'])}."
-        )
-    if cost["seconds"]:
-        here = f"about {duration(cost['seconds'])} here, {cost['runs_at_once']} at a time"
-        lines.append(f"Time: {duration(cost['run_seconds'])} over all runs, so {here}.")
-    return lines
-
-
-def interval(score: "Standing") -> str:
-    return "–" if score.low is None else f"{number(score.low)} to {number(score.high)}"
 
 
 def print_cost(sweep: "Sweep", jobs: int | None, as_json: bool, runs_per_gpu: int = RUNS_PER_GPU) -> None:
@@ -176,7 +156,7 @@ def sweep(
     stop: Annotated[bool, typer.Option("--stop", help="Have the sweep's runs save and exit.")] = False,
     scores: Annotated[bool, typer.Option("--scores", help="Show the scores and verdicts so far.")] = False,
     jobs: Jobs = None,
-    runs_per_gpu: Annotated[int, typer.Option(min=1, help="Runs that share each GPU.")] = RUNS_PER_GPU,
+    runs_per_gpu: Annotated[int, typer.Option(min=1, help="Local runs that share each GPU.")] = RUNS_PER_GPU,
     minutes: Minutes = SLURM_MINUTES,
     sbatch: Sbatch = None,
     as_json: JsonFlag = False,

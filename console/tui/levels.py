@@ -9,7 +9,7 @@ from textual.screen import Screen
 from textual.strip import Strip
 from textual.widgets import Input
 
-from deceiver.console.cli.mario import verdict
+from deceiver.console.phrases import verdict
 from deceiver.console.tui import keys
 from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.fields import FieldGrid, text_field

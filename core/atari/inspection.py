@@ -1,33 +1,43 @@
 """An Atari run's samples and predictor, read as they appear and ready for trying thresholds on."""
 
+from pathlib import Path
+
 import numpy as np
 
 from deceiver.core.atari.config import SIGNS
 from deceiver.core.atari.outputs import Clips, HeldOut, Integers, Outputs, Samples, Tradeoff
-from deceiver.core.errors import InputError, JobError
+from deceiver.core.errors import InputError, damaged
 from deceiver.core.runs.curves import Curve
+from deceiver.core.runs.files import load_tree
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.listing import Stamp, stamp
 
 MODELS = {"shared": 0} | {name: sign for sign, name in SIGNS.items()}  # each one's sign of reward
 
 
+def _preview_path(run: RunFolder, model: str) -> Path:
+    """The newest. It is of the round in training, and the shared model has one only in the first."""
+    outputs, name = Outputs(run, Outputs(run).rounds_begun), f"preview {model}"
+    return outputs.latest(name) or outputs.path(name)
+
+
 def versions(run: RunFolder) -> dict[str, Stamp]:
     """Of each file that there is to inspect. One changes when its file does."""
     outputs = Outputs(run)
     paths = {name: outputs.path(name) for name in ("real", "held-out", "labels")}
-    paths |= {model: outputs.path(f"preview {model}") for model in MODELS}
+    paths |= {model: _preview_path(run, model) for model in MODELS}
     paths |= {"clips": outputs.clips_path, "report": outputs.report_path, "config": run.config_path}
     return {name: stamp(path) for name, path in paths.items()}
 
 
 def read_preview(run: RunFolder, model: str) -> Clips | None:
-    """One model's alone, so that a damaged file hides no other's."""
-    outputs, name = Outputs(run), f"preview {model}"
-    tree = outputs.read(name)
-    if tree is not None and np.ndim(tree.get("clips", 0)) != 4:
-        raise JobError(f"{outputs.path(name)} holds no clips.")
-    return tree["clips"] if tree else None
+    """A few samples of a model as it trains. One model's alone, so that a damaged file hides no other's."""
+    if not (path := _preview_path(run, model)).exists():
+        return None
+    clips: Clips = load_tree(path).get("clips", 0)
+    if np.ndim(clips) != 4:
+        raise damaged(path, "it holds no clips")
+    return clips
 
 
 class Inspection:
@@ -49,9 +59,7 @@ class Inspection:
             try:
                 self._read(changed)
             except (TypeError, KeyError, IndexError):
-                raise JobError(
-                    f"The files in {self.outputs.directory} do not fit together.", "Restore them from a copy."
-                ) from None
+                raise damaged(self.outputs.directory, "its files do not fit together") from None
             self._versions = latest
         return bool(changed) or (before.status, before.current) != (self.state.status, self.state.current)
 

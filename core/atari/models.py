@@ -14,7 +14,7 @@ from deceiver.agents.networks import QNetwork
 from deceiver.core.atari.config import FRAME_SHAPE, SIGNS, AtariConfig
 from deceiver.core.atari.outputs import Clips, Outputs
 from deceiver.core.compute import seeded
-from deceiver.core.errors import InputError, JobError
+from deceiver.core.errors import InputError, damaged
 from deceiver.core.runs.files import load_tree, save_tree
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.seeds import stream_seed
@@ -42,7 +42,7 @@ def load_weights(path: Path, network: Network) -> Network:
     try:
         network.load_state_dict(load_tree(path))
     except RuntimeError:
-        raise JobError(f"{path} does not fit the network that the run's config.toml describes.") from None
+        raise damaged(path, "it does not fit the network that the run's config.toml describes") from None
     return network
 
 
@@ -67,7 +67,7 @@ def _saved(run: RunFolder, path: Path, what: str) -> tuple[AtariConfig, int]:
     if not path.exists():
         raise InputError(f"{run.name} has saved no {what}.", f"See where it stands: deceiver show {run.name}")
     if not (names := run.state().results.get("action_names")):
-        raise InputError(f"{run.state_path} is damaged: it names no actions.", "Restore it from a copy.")
+        raise damaged(run.state_path, "it names no actions")
     return run.config(AtariConfig), len(names)
 
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from deceiver.core.atari.config import SIGNS
-from deceiver.core.errors import JobError
+from deceiver.core.errors import damaged
 from deceiver.core.runs.files import load_tree
 from deceiver.core.runs.folder import RunFolder
 
@@ -160,10 +160,14 @@ class Outputs:
     round: int | None = None
 
     @property
+    def rounds_begun(self) -> int:
+        return next(n for n in count(1) if not Outputs(self.run, n + 1).directory.exists())
+
+    @property
     def number(self) -> int:
         if self.round:
             return self.round
-        begun = next(n for n in count(1) if not Outputs(self.run, n + 1).directory.exists())
+        begun = self.rounds_begun
         return next((n for n in range(begun, 0, -1) if Outputs(self.run, n).path("labels").exists()), begun)
 
     @property
@@ -209,22 +213,15 @@ class Outputs:
         try:
             clips = np.load(self.clips_path, mmap_mode="r")
         except (OSError, ValueError, EOFError) as error:
-            raise JobError(f"{self.clips_path} is damaged: {error}.", "Restore it from a copy.") from None
+            raise damaged(self.clips_path, error) from None
         return Samples(clips[: len(labels["signs"])], **labels)
 
     def verified_samples(self) -> Samples:
         """All the samples, read through once to check them."""
         samples, report = self.samples(), self.report()
         if not samples or not report or zlib.crc32(samples.clips.data) != report.samples_crc32:
-            raise JobError(
-                f"{self.clips_path} is damaged: its checksum does not match.", "Restore it from a copy."
-            )
+            raise damaged(self.clips_path, "its checksum does not match")
         return samples
-
-    def previews(self) -> dict[str, Clips]:
-        """The latest few samples of each model under training: `shared`, `positive` and `negative`."""
-        trees = {name: self.read(f"preview {name}") for name in ("shared", *SIGNS.values())}
-        return {name: tree["clips"] for name, tree in trees.items() if tree}
 
     def report(self) -> GeneratorReport | None:
         path = self.report_path

@@ -11,7 +11,7 @@ from deceiver.core.errors import DeceiverError, InputError
 from deceiver.core.reports.arms import into_arms, telling_keys
 from deceiver.core.reports.statistics import Scores
 from deceiver.core.runs.folder import RunFolder
-from deceiver.core.runs.metrics import MetricsReader, Series
+from deceiver.core.runs.metrics import Series, read_metrics
 from deceiver.core.runs.store import find_run, list_runs
 from deceiver.core.settings import flatten, resolve
 from deceiver.core.sweeps.record import find_sweep, status_of
@@ -40,18 +40,8 @@ def mean_curve(
     return xs.mean(axis=0), ys
 
 
-class _Evaluations(MetricsReader):
-    """Most lines are of training, and are not worth decoding."""
-
-    def _add(self, line: bytes) -> None:
-        if b'"eval/' in line:
-            super()._add(line)
-
-
 def read_evaluations(run: RunFolder) -> dict[str, Series]:
-    reader = _Evaluations(run.metrics_path)
-    reader.refresh()
-    return reader.series
+    return read_metrics(run.metrics_path, "eval/")
 
 
 def runs_named(names: Sequence[str]) -> list[RunFolder]:

@@ -42,7 +42,7 @@ class Draft(ABC):
         return tuple(self.flags)
 
     @property
-    def settings(self) -> dict[str, Setting]:
+    def settings(self) -> Mapping[str, Setting]:
         """Those that are on offer."""
         return _described(self.schema)
 
@@ -157,7 +157,7 @@ class AgentDraft(Draft):
         return "agent", "levels", "seed"
 
     @property
-    def settings(self) -> dict[str, Setting]:
+    def settings(self) -> Mapping[str, Setting]:
         if self._is_deep:
             return _described(deep.DeepConfig)
         base = self._base()
@@ -194,7 +194,7 @@ class Resumption(Draft):
         self._changeable = job_of(run).changeable
 
     @property
-    def settings(self) -> dict[str, Setting]:
+    def settings(self) -> Mapping[str, Setting]:
         return {k: s for k, s in super().settings.items() if any(fnmatch(k, p) for p in self._changeable)}
 
     def command(self) -> list[str]:

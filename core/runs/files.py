@@ -7,15 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from deceiver.core.errors import InputError, JobError
-
-
-class Damaged(InputError, JobError):
-    """A run's file cannot be used. That is wrong input, of any format, and it fails a job that needs it."""
-
-
-def damaged(path: Path, why: object) -> Damaged:
-    return Damaged(f"{path} is damaged: {why}.", "Restore it from a copy.")
+from deceiver.core.errors import Damaged, damaged
 
 
 def write_whole(path: Path, content: bytes, *, durable: bool = True) -> None:

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from deceiver.core.errors import InputError, JobError
-from deceiver.core.runs.files import damaged, write_whole
+from deceiver.core.errors import InputError, JobError, damaged
+from deceiver.core.runs.files import write_whole
 from deceiver.core.runs.state import FORMAT_VERSION, Manifest, RunState
 from deceiver.core.settings import Config, nested, read_layer, resolve
 

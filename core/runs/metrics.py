@@ -51,8 +51,9 @@ class MetricsReader:
 
     _decoder = msgspec.json.Decoder(dict[str, float])
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, prefix: str = "") -> None:
+        """Only lines with a name that starts with `prefix` are decoded."""
+        self.path, self._wanted = path, f'"{prefix}'.encode()
         self.series: dict[str, Series] = {}
         self.offset = 0
 
@@ -68,7 +69,8 @@ class MetricsReader:
                 torn = bool(lines) and not lines[-1].endswith(b"\n")
                 for line in lines[:-1] if torn else lines:
                     self.offset += len(line)
-                    self._add(line)
+                    if self._wanted in line:
+                        self._add(line)
                 if torn or not lines:
                     break
         return self.offset > start
@@ -85,7 +87,7 @@ class MetricsReader:
             self.series[name].add(step, seconds, value)
 
 
-def read_metrics(path: Path) -> dict[str, Series]:
-    reader = MetricsReader(path)
+def read_metrics(path: Path, prefix: str = "") -> dict[str, Series]:
+    reader = MetricsReader(path, prefix)
     reader.refresh()
     return reader.series

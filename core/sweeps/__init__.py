@@ -1,3 +1,4 @@
 """Grids of runs, carried out on this machine or through Slurm."""
 
 RUNS_PER_GPU = 2  # of a local sweep, unless it is told otherwise
+SLURM_MINUTES = 240  # a job's time limit, likewise

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widgets import Input
 
-from deceiver.console.cli.sweeps import SLURM_MINUTES, cost_lines
+from deceiver.console.phrases import cost_lines
 from deceiver.console.tui.command_form import CommandForm
 from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.fields import Choice, FieldGrid, text_field
@@ -17,6 +17,7 @@ from deceiver.console.tui.sweeps.summary import grid_lines
 from deceiver.console.tui.text import printable
 from deceiver.console.tui.theme import Palette
 from deceiver.console.tui.workspace import Launch, Workspace
+from deceiver.core.sweeps import SLURM_MINUTES
 from deceiver.core.sweeps.commands import EXECUTORS, SweepDraft, report_arguments, sweep_sources
 from deceiver.core.sweeps.sources import Grid
 

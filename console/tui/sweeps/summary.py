@@ -5,7 +5,7 @@ from itertools import groupby
 
 from textual.strip import Strip
 
-from deceiver.console.cli.sweeps import interval
+from deceiver.console.phrases import interval
 from deceiver.console.tui.run_columns import status_span
 from deceiver.console.tui.sweeps.columns import segments, tally
 from deceiver.console.tui.text import Span, aligned, bar, beside, fitted, hint, line, paragraph

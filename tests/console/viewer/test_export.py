@@ -145,7 +145,7 @@ def test_a_run_that_cannot_have_samples_says_why(command, smoke_copy, file, old,
 def test_damaged_and_missing_outputs_are_named(command, smoke_copy):
     outputs = Outputs(smoke_copy)
     outputs.clips_path.write_bytes(outputs.clips_path.read_bytes()[:1000])
-    assert "samples.npy is damaged" in command("view-samples", "--export", "a.png", status=1)
+    assert "samples.npy is damaged" in command("view-samples", "--export", "a.png", status=2)
     outputs.path("labels").unlink()
     assert "no synthetic clips" in command("view-samples", "--source", "synthetic", status=2)
     outputs.agent_path.write_bytes(b"torn")

@@ -4,10 +4,12 @@ import pytest
 from deceiver.core.atari.evaluation import evaluate_run
 from deceiver.core.atari.fresh import fresh_samples
 from deceiver.core.atari.gallery import Gallery, RunGalleries, Selection, change
+from deceiver.core.atari.inspection import read_preview, versions
 from deceiver.core.atari.models import load_predictor
 from deceiver.core.atari.outputs import Outputs, Samples
 from deceiver.core.atari.showing import Showing
 from deceiver.core.errors import InputError, JobError
+from deceiver.core.runs.files import save_tree
 
 FOUR = Gallery.of(
     Samples(
@@ -109,3 +111,14 @@ def test_the_game_on_show_is_the_one_that_evaluation_plays(smoke_run):
     for _ in range(400):
         showing.step()
     assert (showing.game.stack == stack).all()
+
+
+def test_a_preview_is_of_the_newest_round_that_has_one(smoke_copy):
+    second, clips = Outputs(smoke_copy, 2), np.ones((1, 5, 84, 84), np.uint8)
+    shared, before = read_preview(smoke_copy, "shared"), versions(smoke_copy)["positive"]
+    second.directory.mkdir()
+    save_tree(second.path("preview positive"), {"clips": clips})
+    assert np.array_equal(read_preview(smoke_copy, "positive"), clips)
+    assert versions(smoke_copy)["positive"] != before
+    second.path("labels").touch()
+    assert np.array_equal(read_preview(smoke_copy, "shared"), shared) and len(shared) == 6

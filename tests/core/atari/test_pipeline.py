@@ -150,7 +150,7 @@ def test_a_threshold_that_keeps_nothing_fails_early_and_can_be_lowered():
         JobError, match=rf"held-out play reached confidence 0.99[\s\S]*resume {run.name} --set"
     ):
         execute(run)
-    assert (run.state().status, Outputs(run).previews()) == ("failed", {})
+    assert (run.state().status, list(run.path.glob("*/preview-*"))) == ("failed", [])
     trained = Outputs(run).path("predictor").stat().st_mtime_ns
     with pytest.raises(InputError, match=r"agent\.gamma cannot change"):
         execute(run, {"agent.gamma": 0.5})
