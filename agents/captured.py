@@ -1,5 +1,6 @@
 """A training step replayed as one CUDA graph, in place of launching its many small kernels one by one."""
 
+import gc
 from collections.abc import Callable
 
 import torch
@@ -28,6 +29,7 @@ class Captured:
             return result
         if self._calls == _WARM_UP_CALLS + 1:
             self._inputs = [tensor.clone() for tensor in inputs]
+            gc.collect()  # an earlier graph must not be freed during a capture
             # This records the step, and runs nothing.
             with torch.cuda.graph(self._graph, stream=self._stream, capture_error_mode="thread_local"):
                 self._result = self._step(*self._inputs)

@@ -117,9 +117,10 @@ class _Tabled(torch.autograd.Function):
     """All the layers as one step of autograd, whose bookkeeping would otherwise cost as much as they do."""
 
     @staticmethod
-    def forward(context: Any, layers: Sequence[Convolution], *tensors: Tensor) -> Tensor:
-        frames, background, *weights = (tensor.numpy(force=True) for tensor in tensors)
-        ids, table = distinct_blocks(frames.view(np.int32), background.view(np.int32))
+    def forward(
+        context: Any, layers: Sequence[Convolution], ids: Array, table: Array, *tensors: Tensor
+    ) -> Tensor:
+        weights = [tensor.numpy(force=True) for tensor in tensors]
         context.steps = []
         for layer, matrix, bias in zip(layers, weights[::2], weights[1::2], strict=True):
             inputs, blocks, rows = table, None, table
@@ -169,13 +170,14 @@ class Convolutions(nn.Module):
             return [(self.mixture.T @ by_frame).view_as(weights[0]), *weights[1:]]
 
     def whole(self, frames: Tensor, background: Tensor) -> Tensor:
-        x = frames.float() - background
+        x = (frames.float() - background).contiguous(memory_format=torch.channels_last)
         for layer, matrix in zip(self.layers, self._weights()[::2], strict=True):
             x = layer.whole(x, matrix)
         return x.permute(0, 2, 3, 1).flatten(1)
 
     def forward(self, frames: Tensor, background: Tensor) -> Tensor:
-        if not frames.is_cpu:
+        if not frames.is_cpu or not len(frames):
             return self.whole(frames, background)
+        words = (pixels.contiguous().numpy().view(np.int32) for pixels in (frames, background))
         tabled: Callable[..., Tensor] = _Tabled.apply
-        return tabled(self.layers, frames.contiguous(), background, *self._weights())
+        return tabled(self.layers, *distinct_blocks(*words), *self._weights())

@@ -41,7 +41,8 @@ class Policy:
 
     @torch.inference_mode()
     def values(self, states: NDArray[Any]) -> Floats:
-        values: Floats = self.network(torch.from_numpy(states).to(self.device)).cpu().numpy()
+        given = torch.from_numpy(np.require(states, requirements=["C", "W"]))
+        values: Floats = self.network(given.to(self.device)).cpu().numpy()
         return values
 
     def act(self, states: NDArray[Any], epsilon: float, rng: np.random.Generator) -> NDArray[np.int64]:
@@ -79,7 +80,7 @@ class DQN(Policy):
         Returns the loss, and each sample's TD error and Q-value.
         """
         rate = self._learning_rate.fill_(learning_rate) if self._captured else learning_rate
-        self.optimizer.param_groups[0].update(lr=rate, capturable=bool(self._captured))
+        self.optimizer.param_groups[0]["lr"] = rate
         columns = (torch.as_tensor(column, device=self.device) for column in batch)
         losses, errors, values = (self._captured or self._step)(*columns).numpy(force=True)
         return float(losses[0]), errors, values
@@ -99,6 +100,9 @@ class DQN(Policy):
         targets -= self.settings.action_gap * (all_values.amax(dim=1) - values).detach()
         loss = (functional.huber_loss if self.settings.loss == "huber" else functional.mse_loss)(
             values, targets
+        )
+        self.optimizer.param_groups[0]["capturable"] = (
+            loss.is_cuda and torch.cuda.is_current_stream_capturing()
         )
         self.optimizer.zero_grad()
         loss.backward()

@@ -26,6 +26,7 @@ class Compute(NamedTuple):
 
     def has_room_on_gpu(self, size_bytes: int) -> bool:
         """Within a quarter of what is free there, since networks and other runs need some too."""
+        torch.cuda.empty_cache()  # which would count as used
         return self.device.type == "cuda" and 4 * size_bytes < torch.cuda.mem_get_info(self.device)[0]
 
     def __str__(self) -> str:

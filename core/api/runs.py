@@ -1,5 +1,6 @@
 """Start runs from Python, and read what any run has made."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -21,6 +22,15 @@ from deceiver.core.settings import Layer, flatten
 
 if TYPE_CHECKING:
     from deceiver.agents.dqn import Policy
+
+
+def _keeping_threads() -> AbstractContextManager[None]:
+    """The caller gets back the number of threads that torch had."""
+    import torch
+
+    from deceiver.core.compute import using_threads
+
+    return using_threads(torch.get_num_threads())
 
 
 class Metric(NamedTuple):
@@ -75,7 +85,8 @@ class Run:
         """The raw scores of whole games. By default they are those of the run's own evaluations."""
         from deceiver.core.atari.evaluation import evaluate_run
 
-        return [episode.score for episode in evaluate_run(self.folder, episodes=episodes, seed=seed)]
+        with _keeping_threads():
+            return [episode.score for episode in evaluate_run(self.folder, episodes=episodes, seed=seed)]
 
     def samples(self, source: Literal["synthetic", "real"] = "synthetic") -> Experience:
         """Of the last round: the generated clips that the threshold keeps, or the real rewarded ones."""
@@ -97,8 +108,9 @@ class Run:
 
     def resume(self, settings: Layer | None = None) -> "Run":
         """Carry on in this process. Ctrl-C saves the run and is then raised."""
-        if execute(self.folder, flatten(settings or {})):
-            raise KeyboardInterrupt
+        with _keeping_threads():
+            if execute(self.folder, flatten(settings or {})):
+                raise KeyboardInterrupt
         return self
 
 

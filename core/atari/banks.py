@@ -18,12 +18,11 @@ from deceiver.core.atari.simulator import Simulator, open_game
 from deceiver.core.errors import JobError
 
 Calls = Mapping[int, tuple[Any, ...]]  # the arguments for each game, by its number
+_READY = b"deceiver is ready\n"
 
 
 class Bank:
     """Each `send` of a `Simulator`'s method is followed by one `receive` of what the games returned."""
-
-    apart = False
 
     def __init__(self, config: AtariConfig, numbers: range) -> None:
         self.config, self.numbers = config, numbers
@@ -38,11 +37,12 @@ class Bank:
         self._games |= {number: open_game(self.config) for number in calls if number not in self._games}
         return {number: getattr(self._games[number], method)(*given) for number, given in calls.items()}
 
+    def close(self) -> None:
+        self._games.clear()
+
 
 class _BankApart(Bank):
     """Its process ends when its input does, so it outlives neither this object nor a killed run."""
-
-    apart = True
 
     def __init__(self, config: AtariConfig, numbers: range) -> None:
         super().__init__(config, numbers)
@@ -50,10 +50,11 @@ class _BankApart(Bank):
             [sys.executable, "-Pm", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ
+            | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             start_new_session=True,  # spared by Ctrl-C, after which the run has yet to save its games
         )
-        weakref.finalize(self, _end, self._process)
+        self._end, self._ready = weakref.finalize(self, _end, self._process), False
         self._write((config, numbers))
 
     def _write(self, message: object) -> None:
@@ -68,14 +69,21 @@ class _BankApart(Bank):
 
     def receive(self) -> dict[int, Any]:
         assert self._process.stdout
+        self._ready = self._ready or _READY in self._process.stdout  # reads past what Python's start printed
         try:
             results: dict[int, Any] = pickle.load(self._process.stdout)
         except (EOFError, pickle.UnpicklingError):
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(5)
+            self.close()
             raise JobError(
-                f"The process of the emulators ended with status {self._process.wait()}.",
-                "Try again: a run carries on from its last checkpoint with deceiver resume.",
+                f"A process that plays the games ended with status {self._process.returncode}.",
+                "Try again, with --set threads=1 to do without it. A run can be resumed.",
             ) from None
         return results
+
+    def close(self) -> None:
+        self._end()
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
@@ -84,14 +92,10 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 
 def open_banks(config: AtariConfig, games: int, processes: int) -> list[Bank]:
-    """Share out the games among at most `processes` new processes. With none, they stay in this one.
-
-    So do games other than Atari's, which may exist only here.
-    """
-    count = min(processes, games) if config.is_atari else 0
-    return [_BankApart(config, range(first, games, count)) for first in range(count)] or [
-        Bank(config, range(games))
-    ]
+    """Share out the games among at most `processes` new processes. With none, they stay in this one."""
+    count = min(processes, games)
+    banks: list[Bank] = [_BankApart(config, range(first, games, count)) for first in range(count)]
+    return banks or [Bank(config, range(games))]
 
 
 def _serve() -> None:
@@ -99,6 +103,7 @@ def _serve() -> None:
     requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints is no answer
     with suppress(EOFError, BrokenPipeError), answers:
+        answers.write(b"\n" + _READY)
         bank = Bank(*pickle.load(requests))
         while True:
             bank.send(*pickle.load(requests))

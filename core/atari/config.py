@@ -116,7 +116,12 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
         bool, Meta(description="On CUDA, replay the agent's update as one graph. Never yet run on a GPU.")
     ] = False
     threads: Annotated[
-        int, Meta(ge=0, le=256, description="CPU cores to use. 0 is `OMP_NUM_THREADS`, or all up to 8.")
+        int,
+        Meta(
+            ge=0,
+            le=256,
+            description="CPU threads and emulator processes. 0 is `OMP_NUM_THREADS`, or one a core up to 8.",
+        ),
     ] = 0
     emulator: EmulatorSettings = EmulatorSettings()
     collect: CollectSettings = CollectSettings()
@@ -164,11 +169,6 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def evaluations(self) -> int:
         return -(-self.steps // self.eval.every_steps) if self.eval.every_steps else 0
-
-    def evaluation_processes(self, threads: int) -> int:
-        """That play beside the network. It takes three to keep two cores busy."""
-        episodes = self.eval.episodes
-        return min(threads // 2 + 2, episodes) if self.is_atari and min(threads, episodes) > 1 else 0
 
     @property
     def collect_budget(self) -> int:

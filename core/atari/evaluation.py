@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from statistics import fmean
 from typing import NamedTuple
 
@@ -10,12 +11,12 @@ import numpy as np
 from deceiver.agents.dqn import Policy
 from deceiver.core.atari.banks import Bank, open_banks
 from deceiver.core.atari.config import AtariConfig
-from deceiver.core.atari.game import Sight
+from deceiver.core.atari.game import Sight, evaluation_seed
 from deceiver.core.atari.models import load_policy
 from deceiver.core.atari.outputs import Outputs
+from deceiver.core.atari.processes import while_evaluating
 from deceiver.core.compute import set_up_compute, using_threads
 from deceiver.core.runs.folder import RunFolder
-from deceiver.core.seeds import stream_seed
 from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
 
 _GAMES_A_BANK = 8
@@ -36,11 +37,13 @@ def play_episodes(
     While the network chooses for one bank of games, the others play.
     """
     total, episodes = config.eval.episodes, dict[int, Episode]()
-    processes = config.evaluation_processes(threads)
+    processes = while_evaluating(config, threads)
     banks = open_banks(config, min(total, _GAMES_A_BANK * max(2, processes)), processes)
     waiting = iter(range(total))
     turns = deque(_turns(bank, policy, waiting, episodes) for bank in banks)
-    with using_threads(threads - sum(bank.apart for bank in banks)):
+    with using_threads(threads - processes), ExitStack() as stack:
+        for bank in banks:
+            stack.callback(bank.close)
         while turns:
             if next(turn := turns.popleft(), False):
                 turns.append(turn)
@@ -56,7 +59,7 @@ def _turns(
     while True:
         idle = (place for place in bank.numbers if place not in playing)
         if starting := dict(zip(idle, waiting, strict=False)):
-            seeds = {place: stream_seed(config.seed, "evaluation", n) for place, n in starting.items()}
+            seeds = {place: evaluation_seed(config.seed, n) for place, n in starting.items()}
             bank.send("reset", {place: (seed,) for place, seed in seeds.items()})
             yield True
             for place, frame in bank.receive().items():

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from deceiver.core.atari.config import SIGNS, AtariConfig
 from deceiver.core.atari.gallery import Gallery
-from deceiver.core.atari.models import emerging_clips, load_predictor
-from deceiver.core.atari.outputs import Outputs, Samples
+from deceiver.core.atari.models import load_diffusion, load_predictor
+from deceiver.core.atari.outputs import Clips, Outputs, Samples
 from deceiver.core.compute import set_up_compute
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
@@ -20,6 +21,13 @@ class Emerging(NamedTuple):
     gallery: Gallery
     step: int
     steps: int
+
+
+def emerging_clips(run: RunFolder, sign: int, count: int, seed: int) -> Iterator[Clips]:
+    """Fresh clips at each step on their way from noise. The last are finished samples."""
+    model = load_diffusion(run, SIGNS[sign])
+    for noisy in model.denoise(count, model.settings.sampling_steps, torch.Generator().manual_seed(seed)):
+        yield model.decode(noisy)
 
 
 def fresh_samples(run: RunFolder, *, count: int, seed: int) -> Iterator[Emerging]:

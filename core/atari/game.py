@@ -4,10 +4,15 @@ import numpy as np
 
 from deceiver.agents.replay import STACK, Frames
 from deceiver.core.atari.simulator import Simulator, Step
+from deceiver.core.seeds import stream_seed
 
 # A greedy agent can wait for ever where a game waits for FIRE. After this many steps without a
 # reward, ε is at least the 0.05 that the DQN papers evaluate with.
 STALL_STEPS, STALL_EPSILON = 500, 0.05
+
+
+def evaluation_seed(seed: int, game_number: int) -> int:
+    return stream_seed(seed, "evaluation", game_number)
 
 
 class Sight:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from deceiver.core import machine
 from deceiver.core.atari.config import FRAME_SHAPE, AtariConfig
 from deceiver.core.atari.games import short_name
+from deceiver.core.atari.processes import while_collecting, while_evaluating
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.state import Stage
@@ -35,7 +36,8 @@ def needs_of(config: AtariConfig) -> Needs:
     replay = config.replay_capacity * (_FRAME + 32)
     network = config.agent.batch_size * _AGENT_SAMPLE[config.agent.network]
     threads = config.threads or machine.threads()
-    libraries = _LIBRARIES + (threads - 1 + config.evaluation_processes(threads)) * _EMULATOR_PROCESS
+    processes = while_collecting(config, threads) + while_evaluating(config, threads)  # at most
+    libraries = _LIBRARIES + processes * _EMULATOR_PROCESS
     if not config.collects:
         return Needs(int(libraries + replay + network), replay + _checkpoint_overlap(config) + 100 * _MB)
     clip, rounds = math.prod(config.clip_shape), config.collect.rounds

@@ -1,7 +1,6 @@
 """A run's trained networks: written by its stages, and read back by them and by viewers."""
 
 import hashlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -11,7 +10,7 @@ from torch import nn
 
 from deceiver.agents.dqn import Policy
 from deceiver.agents.networks import QNetwork
-from deceiver.core.atari.config import FRAME_SHAPE, SIGNS, AtariConfig
+from deceiver.core.atari.config import FRAME_SHAPE, AtariConfig
 from deceiver.core.atari.outputs import Clips, Outputs
 from deceiver.core.compute import seeded
 from deceiver.core.errors import InputError, damaged
@@ -89,10 +88,3 @@ def load_diffusion(run: RunFolder, name: str, device: torch.device = CPU) -> "Di
     path = Outputs(run).path(f"diffusion {name}")
     config, _ = _saved(run, path, f"{name} diffusion model")
     return load_weights(path, new_diffusion(config, name)).to(device)
-
-
-def emerging_clips(run: RunFolder, sign: int, count: int, seed: int) -> Iterator[Clips]:
-    """Fresh clips at each step on their way from noise. The last are finished samples."""
-    model = load_diffusion(run, SIGNS[sign])
-    for noisy in model.denoise(count, model.settings.sampling_steps, torch.Generator().manual_seed(seed)):
-        yield model.decode(noisy)

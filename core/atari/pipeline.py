@@ -1,6 +1,7 @@
 """An Atari run from start to end: play, make samples, play on with mixed batches, evaluate."""
 
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,9 @@ def run_pipeline(session: Session, config: AtariConfig) -> None:
     with flushing_denormals():
         if not session.state.stages:
             session.plan(timed_stages(config, compute))
-        _Pipeline(session, config, compute).run()
+        pipeline = _Pipeline(session, config, compute)
+        with closing(pipeline.training.play):
+            pipeline.run()
 
 
 class _Pipeline:
@@ -133,7 +136,8 @@ class _Pipeline:
             self.count()
             return False
 
-        self.session.drive("collect", collection, until=count, **self.play_options(collection.total))
+        with closing(collection.play):
+            self.session.drive("collect", collection, until=count, **self.play_options(collection.total))
         self.session.complete("collect")
         return collection.play, collection.act
 

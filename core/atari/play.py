@@ -12,10 +12,9 @@ from deceiver.core.atari.banks import Calls, open_banks
 from deceiver.core.atari.config import FRAME_SHAPE, SIGNS, AtariConfig
 from deceiver.core.atari.harvest import Harvest, median_frame, real_clips
 from deceiver.core.atari.outputs import RealClips
+from deceiver.core.atari.processes import LEAST_RANDOM_GAMES, while_collecting
 from deceiver.core.runs.checkpoint import Ring
 from deceiver.core.seeds import stream_seed
-
-_LEAST_RANDOM_GAMES = 8  # enough to share among processes
 
 
 class Play:
@@ -31,19 +30,24 @@ class Play:
         self.restarted = False  # a resume could not bring a game back to where it was
         self.replay = Replay(capacity, FRAME_SHAPE)
         self.games = range(config.emulator.games)
-        self.banks = open_banks(config, len(self.games), processes)
+        self.processes, self._banks = processes, open_banks(config, len(self.games), processes)
         wanted = config.collect.wanted if collecting else 1
         self.harvests = {sign: Harvest(wanted, config.collect.clip_steps) for sign in SIGNS}
         first = self._call("reset", {game: (stream_seed(config.seed, purpose, game),) for game in self.games})
         self._newest = np.array([self.replay.begin(frame) for frame in first])
         self.action_names, self.clips_rewards = self._call("traits", {0: ()})[0]
 
+    def close(self) -> None:
+        """End the games. What they have played stays."""
+        for bank in self._banks:
+            bank.close()
+
     def _send(self, method: str, calls: Calls) -> None:
-        for bank in self.banks:
+        for bank in self._banks:
             bank.send(method, calls)
 
     def _receive(self) -> list[Any]:
-        results = {game: result for bank in self.banks for game, result in bank.receive().items()}
+        results = {game: result for bank in self._banks for game, result in bank.receive().items()}
         return [results[game] for game in sorted(results)]
 
     def _call(self, method: str, calls: Calls) -> list[Any]:
@@ -148,9 +152,9 @@ class RandomCollection:
     """The paper's collection: random play apart from the agent, whose latest steps teach the predictor."""
 
     def __init__(self, config: AtariConfig, threads: int = 1) -> None:
-        games = max(config.emulator.games, _LEAST_RANDOM_GAMES if config.is_atari else 1)
+        games = max(config.emulator.games, LEAST_RANDOM_GAMES if config.is_atari else 1)
         config = replace(config, emulator=replace(config.emulator, games=games))
-        processes = threads if threads > 1 else 0
+        processes = while_collecting(config, threads)
         self.play = Play(config, config.predictor.samples, "collection", collecting=True, processes=processes)
         self.total = config.collect_budget
         self.rng = np.random.default_rng(stream_seed(config.seed, "collection actions"))

@@ -3,12 +3,11 @@
 from collections import deque
 
 from deceiver.core.atari.config import AtariConfig
-from deceiver.core.atari.game import Game
+from deceiver.core.atari.game import Game, evaluation_seed
 from deceiver.core.atari.models import load_policy
 from deceiver.core.atari.simulator import open_game
 from deceiver.core.compute import set_up_compute
 from deceiver.core.runs.folder import RunFolder
-from deceiver.core.seeds import stream_seed
 
 HISTORY_STEPS = 300
 
@@ -34,7 +33,7 @@ class Showing:
 
     def begin(self, number: int) -> None:
         self.number, self.over = number, False
-        self.game = Game(self.emulator, stream_seed(self.seed, "evaluation", number))
+        self.game = Game(self.emulator, evaluation_seed(self.seed, number))
         self.history.clear()
         self._choose(0.0)
 

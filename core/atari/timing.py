@@ -10,12 +10,14 @@ from msgspec.structs import replace
 
 from deceiver.core.atari import models
 from deceiver.core.atari.config import SIGNS, AtariConfig
-from deceiver.core.atari.training import AgentTraining, emulator_processes
+from deceiver.core.atari.processes import while_collecting, while_learning
+from deceiver.core.atari.training import AgentTraining
 from deceiver.core.compute import Compute, using_threads
 from deceiver.core.runs.state import Stage
 from deceiver.core.stopwatch import seconds
 from deceiver.generators.predictor import PredictorTraining
 from deceiver.generators.settings import NOISE_LEVELS
+from deceiver.generators.threads import side_by_side
 
 _EPISODE_STEPS = 2500  # a guess, until the run has played an evaluation
 
@@ -41,7 +43,7 @@ def timed_stages(config: AtariConfig, compute: Compute, trial_seconds: float = 0
     games = config.emulator.games
     method, one_game = "none" if config.collects else config.method, replace(config.emulator, games=1)
     trial = AgentTraining(replace(config, steps=1000, method=method, emulator=one_game), compute)
-    play, apart = trial.play, emulator_processes(config, compute)
+    play, apart = trial.play, while_learning(config, compute.threads, cuda=compute.device.type == "cuda")
     step = timed(lambda: play.step(trial.rng.integers(len(play.action_names), size=1)))
     states = play.replay.gather(play.replay.draw(games, trial.rng))
     with using_threads(compute.threads - apart):
@@ -49,7 +51,7 @@ def timed_stages(config: AtariConfig, compute: Compute, trial_seconds: float = 0
         updates = max(0, config.steps - config.agent.warmup_steps) / config.agent.update_every_steps
         learning = timed(trial.update) * updates / config.steps
     agent = act + (max(step / apart, learning) if apart else step + learning)
-    cores = compute.threads if config.is_atari else 1  # that play when nothing learns
+    cores = while_collecting(config, compute.threads) or 1  # that play when nothing learns
 
     stages = []
     if config.collects and config.collect.source == "random":
@@ -85,6 +87,8 @@ def _generator_stages(
     predictor = models.new_predictor(small, len(trial.play.action_names)).to(compute.device)
     fitting = PredictorTraining(predictor, trial.play.labelled_clips, seed=0, bfloat16=compute.bfloat16).run()
     predictor_clip = timed(lambda: next(fitting)) / size
+    unlabelled = np.zeros((size, *config.clip_shape), np.uint8)
+    labelling = timed(lambda: predictor.probabilities(unlabelled)) / size
 
     settings = config.diffusion
     size = trial_size(settings.network, settings.batch_size)
@@ -94,14 +98,19 @@ def _generator_stages(
         model.to(compute.device), clips, 10**9, seed=0, bfloat16=compute.bfloat16
     ).run()
     update = timed(lambda: next(training)) / size * settings.batch_size
-    with compute.autocast():
-        denoising = timed(lambda: deque(islice(model.denoise(size, 10, torch.Generator()), 2))) / 2 / size
+
+    def denoise(_: int) -> None:
+        with compute.autocast():
+            deque(islice(model.denoise(size, 10, torch.Generator()), 2))
+
+    batches = range(model.threads)
+    denoising = timed(lambda: deque(side_by_side(denoise, batches, model.threads))) / 2 / size / len(batches)
     levels = settings.sampling_steps if settings.sampler == "few-step" else NOISE_LEVELS
 
     rates = {
         "predictor": ("updates", predictor_clip * config.predictor.batch_size),
-        "held-out play": ("steps", step + predictor_clip / 3),
-        "generate": ("samples", denoising * levels + predictor_clip / 3),
+        "held-out play": ("steps", step + labelling),
+        "generate": ("samples", denoising * levels + labelling),
     }
     return [
         Stage(name, units * rounds, *rates.get(name, ("updates", update)))

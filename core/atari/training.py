@@ -1,6 +1,7 @@
 """The agent's stage: act, store, and learn from real or mixed batches."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,18 +15,10 @@ from deceiver.agents.replay import Frames
 from deceiver.agents.resident import ResidentFrames
 from deceiver.core.atari.config import AtariConfig
 from deceiver.core.atari.play import Play
+from deceiver.core.atari.processes import while_learning
 from deceiver.core.compute import Compute, seeded, using_threads
 from deceiver.core.runs.checkpoint import Ring
 from deceiver.core.seeds import stream_seed
-
-
-def emulator_processes(config: AtariConfig, compute: Compute) -> int:
-    """How many of the run's threads play games while the others learn."""
-    games = config.emulator.games if config.is_atari else 0
-    if compute.device.type == "cuda":
-        return min(compute.threads - 1, games // 2)
-    # The paper's network takes so much longer than the games that it has a better use for every core.
-    return min(compute.threads // 2, games // 4) if config.agent.network == "compact" else 0
 
 
 class AgentTraining:
@@ -38,7 +31,7 @@ class AgentTraining:
             config.replay_capacity,
             "training",
             collecting=config.collects and config.collect.source == "learner",
-            processes=emulator_processes(config, compute),
+            processes=while_learning(config, compute.threads, cuda=compute.device.type == "cuda"),
         )
         actions = len(self.play.action_names)
         self.network = seeded(stream_seed(config.seed, "agent"), lambda: QNetwork(config.agent, actions))
@@ -51,7 +44,7 @@ class AgentTraining:
             cuda_graph=config.cuda_graph,
         )
         self.rng = np.random.default_rng(stream_seed(config.seed, "agent draws"))
-        self.mix_in(None)
+        self.synthetic: ClipBuffer | None = None
         self.round = 0  # whose samples `synthetic` holds
         self.updates = 0
         self.evaluated_at = 0
@@ -61,20 +54,25 @@ class AgentTraining:
         return self.play.steps
 
     def mix_in(self, buffer: ClipBuffer | None) -> None:
-        replay, self.synthetic = self.play.replay, buffer
-        self.resident: ResidentFrames | None = None
-        size = ResidentFrames.rows_for(replay, buffer) * replay.frames[0].nbytes
-        if self.config.method not in AUGMENTATIONS and self.compute.has_room_on_gpu(size):
-            self.resident = ResidentFrames(replay, buffer, self.compute.device)
+        self.synthetic = buffer
+        vars(self).pop("resident", None)
         if buffer and self.config.collect.source == "random" and not self.play.clips_rewards:
             # Others collected these, so they may hold a larger reward than the agent has met.
             self.play.largest_reward = max(self.play.largest_reward, float(np.abs(buffer.returns).max()))
+
+    @cached_property
+    def resident(self) -> ResidentFrames | None:
+        """None where batches are put together on the host, as augmented ones are."""
+        replay, synthetic = self.play.replay, self.synthetic
+        size = ResidentFrames.rows_for(replay, synthetic) * replay.frames[0].nbytes
+        fits = self.config.method not in AUGMENTATIONS and self.compute.has_room_on_gpu(size)
+        return ResidentFrames(replay, synthetic, self.compute.device) if fits else None
 
     def act(self, states: Frames, rng: np.random.Generator) -> np.typing.NDArray[np.int64]:
         return self.dqn.act(states, epsilon_at(self.done, self.settings), rng)
 
     def run(self) -> Iterator[dict[str, float]]:
-        with using_threads(self.compute.threads - sum(bank.apart for bank in self.play.banks)):
+        with using_threads(self.compute.threads - self.play.processes):
             while self.done < self.total:
                 yield self._step()
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from deceiver.core.api.augmenter import Augmenter
 from deceiver.core.api.experience import Experience
-from deceiver.core.bench.peer import new_training, peer_dqn, peer_name, settled
+from deceiver.core.bench.own import new_training
+from deceiver.core.bench.peer import peer_dqn, peer_name, settled
 from deceiver.core.bench.rows import Row, cost
 from deceiver.core.runs.detached import DECEIVER
 from deceiver.core.stopwatch import seconds

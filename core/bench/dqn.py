@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from deceiver.core.bench.apart import apart
-from deceiver.core.bench.peer import own_training, peer_name, peer_training, settled
+from deceiver.core.bench.own import own_training
+from deceiver.core.bench.peer import peer_name, peer_training, settled
 from deceiver.core.bench.rows import Row, rate
 from deceiver.core.compute import set_up_compute
 from deceiver.core.stopwatch import seconds

@@ -27,5 +27,5 @@ def measure() -> Iterator[Row]:
     for steps in (1, 8):
         ours, plain = (clip_seconds(layer, {"collect.clip_steps": steps}) for layer in ({}, PLAIN))
         for name, taken in ours.items():
-            against = "the paper's" + ", from 2 of its 1,000 steps" * name.startswith("draw")
-            yield rate(f"{name}, {4 + steps} frames", 1 / taken, "clips/s", 1 / plain[name], against)
+            label = f"{name}, {4 + steps} frames" + ", from 2 steps" * name.startswith("draw")
+            yield rate(label, 1 / taken, "clips/s", 1 / plain[name], "the paper's networks")

@@ -1,4 +1,7 @@
-"""The agent's stage with each method, beside the same with `none`."""
+"""The agent's stage with each method, beside the same with `none`.
+
+Collection is over, and `deceiver` has the compact generator's clips under either preset.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,7 +13,8 @@ from deceiver.core.api.augmenter import Augmenter
 from deceiver.core.api.experience import Experience
 from deceiver.core.atari.config import METHODS, atari_config
 from deceiver.core.atari.training import AgentTraining
-from deceiver.core.bench.peer import SETTLED, new_training, train
+from deceiver.core.bench.own import new_training, train
+from deceiver.core.bench.peer import SETTLED
 from deceiver.core.bench.rows import Row, rate
 from deceiver.core.stopwatch import seconds
 

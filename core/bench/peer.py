@@ -1,4 +1,4 @@
-"""The paper's DQN as Deceiver trains it, and as Stable-Baselines3 does."""
+"""The paper's DQN as Stable-Baselines3 trains it."""
 
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 import torch
 
 from deceiver.core.atari.config import AtariConfig, atari_config
-from deceiver.core.atari.training import AgentTraining
 from deceiver.core.bench.apart import Work
-from deceiver.core.compute import flushing_denormals, set_up_compute
 from deceiver.core.errors import InputError
 from deceiver.core.settings import Layer
 
@@ -73,23 +71,3 @@ def peer_training(config: AtariConfig, steps: int) -> Work:
     """Past its warm-up. Each call trains for `steps` more."""
     model = peer_dqn(config).learn(config.agent.warmup_steps)
     return lambda: model.learn(steps, reset_num_timesteps=False)
-
-
-def new_training(config: AtariConfig) -> AgentTraining:
-    """Past its warm-up."""
-    training = AgentTraining(config, set_up_compute(config.device, config.precision, config.threads))
-    train(training, config.agent.warmup_steps)
-    return training
-
-
-def train(training: AgentTraining, steps: int) -> None:
-    end = training.done + steps
-    with flushing_denormals():
-        for _ in training.run():
-            if training.done >= end:
-                return
-
-
-def own_training(config: AtariConfig, steps: int) -> Work:
-    training = new_training(config)
-    return lambda: train(training, steps)

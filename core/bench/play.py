@@ -13,6 +13,7 @@ from deceiver.agents.networks import QNetwork
 from deceiver.core.atari.config import atari_config
 from deceiver.core.atari.evaluation import play_episodes
 from deceiver.core.atari.play import RandomCollection
+from deceiver.core.atari.processes import while_evaluating
 from deceiver.core.atari.simulator import open_game
 from deceiver.core.bench.rows import Row, cost
 from deceiver.core.compute import set_up_compute
@@ -53,7 +54,8 @@ def measure() -> Iterator[Row]:
         actions = len(open_game(config).action_names)
         policy = Policy(QNetwork(config.agent, actions), actions, compute.device)
         policy.values(np.zeros((1, 4, 84, 84), np.uint8))
+        busy = max(threads, while_evaluating(config, threads) + 1)  # so that spare cores serve both alike
         start = time.perf_counter()
         steps = sum(episode.steps for episode in play_episodes(policy, config, threads))
-        taken, plain = time.perf_counter() - start, _emulator_seconds(game, steps, min(episodes, 16), threads)
+        taken, plain = time.perf_counter() - start, _emulator_seconds(game, steps, min(episodes, 16), busy)
         yield cost(f"evaluate {episodes} games, {preset} on {game}", taken, "s", plain, alone)

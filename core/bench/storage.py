@@ -4,7 +4,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from deceiver.core.bench.peer import new_training, peer_dqn, peer_name, settled
+from deceiver.core.bench.own import new_training
+from deceiver.core.bench.peer import peer_dqn, peer_name, settled
 from deceiver.core.bench.rows import Row, cost
 from deceiver.core.runs.checkpoint import Checkpoint
 from deceiver.core.stopwatch import seconds

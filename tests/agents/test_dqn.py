@@ -6,7 +6,7 @@ import torch
 from msgspec.structs import replace
 from torch import nn
 
-from deceiver.agents.dqn import DQN, epsilon_at, learning_rate_at
+from deceiver.agents.dqn import DQN, Policy, epsilon_at, learning_rate_at
 from deceiver.agents.networks import QNetwork
 from deceiver.agents.replay import Batch
 from deceiver.agents.settings import AgentSettings
@@ -110,6 +110,16 @@ def test_the_compact_network_sees_only_what_differs_from_the_background():
     network.background += 100
     assert torch.equal(network(dark + 100), expected)
     assert not torch.equal(network(dark), expected)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_policy_takes_any_view_of_states():
+    policy, states = Policy(QNetwork(AgentSettings(), 3), 3, CPU), random_batch(0).states
+    states[:, :, 20:] = 0
+    expected = policy.values(states)
+    states.flags.writeable = False
+    assert policy.values(states[::-1]) == pytest.approx(expected[::-1], abs=1e-5)
+    assert policy.values(states[:0]).shape == (0, 3)
 
 
 def test_schedules():

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from deceiver.console.cli.bench import PARTS, WHOLE_RUNS
 from deceiver.core.atari.config import atari_config
-from deceiver.core.bench.peer import new_training, peer_dqn, settled, train
+from deceiver.core.bench.own import new_training, train
+from deceiver.core.bench.peer import peer_dqn, settled
 from deceiver.core.bench.rows import cost, rate
 from deceiver.core.bench.whole_run import run_until
 

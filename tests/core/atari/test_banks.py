@@ -50,9 +50,9 @@ def weights():
 
 
 def test_games_in_other_processes_give_the_same_agent_across_a_resume(weights, monkeypatch):
-    monkeypatch.setattr(training_module, "emulator_processes", lambda *_: 2)
+    monkeypatch.setattr(training_module, "while_learning", lambda *_, cuda: 2)
     training = trained(resume_from=trained(until=300))
-    assert [bank.apart for bank in training.play.banks] == [True, True]
+    assert training.play.processes == 2
     assert weights_sha256(training.network) == weights
 
 
@@ -105,6 +105,19 @@ def test_a_bank_s_process_ends_with_the_bank():
     before = set(psutil.Process().children())
     banks = open_banks(CONFIG, 2, 8)
     assert len(set(psutil.Process().children()) - before) == len(banks) == 2
+    banks[0].close()
+    assert len(set(psutil.Process().children()) - before) == 1
     del banks
     gc.collect()
     assert set(psutil.Process().children()) <= before
+
+
+def test_a_bank_s_process_has_this_one_s_path_and_may_print_as_it_starts(tmp_path, monkeypatch):
+    mark = tmp_path / "started"
+    (tmp_path / "sitecustomize.py").write_text(
+        f"print('hello', end='', flush=True); open({str(mark)!r}, 'w')"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    (bank,) = open_banks(CONFIG, 1, 1)
+    bank.send("traits", {0: ()})
+    assert len(bank.receive()[0][0]) == 18 and mark.exists()

@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from deceiver.core.atari.config import METHODS, atari_config
+from deceiver.core.atari.fresh import emerging_clips
 from deceiver.core.atari.launch import create_atari_run, needs_of
-from deceiver.core.atari.models import emerging_clips
 from deceiver.core.atari.outputs import HeldOut, Outputs, Samples
 from deceiver.core.atari.reuse import adopt_generators
 from deceiver.core.atari.rounds import Round

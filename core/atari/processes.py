@@ -1,0 +1,24 @@
+"""How many processes play a run's games in each stage. Games other than Atari's may exist only in its own."""
+
+from deceiver.core.atari.config import AtariConfig
+
+LEAST_RANDOM_GAMES = 8  # of Atari's, so that random play has enough to share out
+
+
+def while_learning(config: AtariConfig, threads: int, *, cuda: bool) -> int:
+    """Each takes one of the run's threads."""
+    games = config.emulator.games if config.is_atari else 0
+    if cuda:
+        return min(threads - 1, games // 2)
+    # The paper's network takes so much longer than the games that it has a better use for every core.
+    return min(threads // 2, games // 4) if config.agent.network == "compact" else 0
+
+
+def while_collecting(config: AtariConfig, threads: int) -> int:
+    return threads if config.is_atari and threads > 1 else 0
+
+
+def while_evaluating(config: AtariConfig, threads: int) -> int:
+    """Each waits in turn for the network, so it takes three to keep two cores busy."""
+    episodes = config.eval.episodes
+    return min(threads // 2 + 2, episodes) if config.is_atari and min(threads, episodes) > 1 else 0
