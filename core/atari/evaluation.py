@@ -38,7 +38,9 @@ def play_episodes(
     """
     total, episodes = config.eval.episodes, dict[int, Episode]()
     processes = while_evaluating(config, threads)
-    banks = open_banks(config, min(total, _GAMES_A_BANK * max(2, processes)), processes)
+    # Whole waves of games, so that the last few are not left to play on their own.
+    waves = max(1, round(total / (_GAMES_A_BANK * max(2, processes))))
+    banks = open_banks(config, -(-total // waves), processes)
     waiting = iter(range(total))
     turns = deque(_turns(bank, policy, waiting, episodes) for bank in banks)
     with using_threads(threads - processes), ExitStack() as stack:
