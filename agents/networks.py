@@ -32,13 +32,12 @@ class QNetwork(nn.Module):
             convolutions = nn.Conv2d(STACK, 32, 8, 4), nn.Conv2d(32, 64, 4, 2), nn.Conv2d(64, 64, 3)
             dense = [nn.Linear(7 * 7 * 64, width)]
         last = nn.Linear(width, actions + self.duelling)
-        if self.compact:
-            # Without biases at first, empty places give no response.
-            for layer in (*convolutions, last):
-                nn.init.zeros_(layer.get_parameter("bias"))
-            for layer in convolutions:
-                nn.init.kaiming_normal_(layer.weight)
-            last.weight.data /= 10
+        # From torch's own, smaller first weights, every unit of the paper's last convolution can die on Pong.
+        for layer in convolutions:
+            nn.init.kaiming_normal_(layer.weight)
+        for layer in (*convolutions, last):
+            nn.init.zeros_(layer.get_parameter("bias"))
+        last.weight.data /= 10
         self.convolutions = Convolutions(mixture, map(Convolution, convolutions, sides))
         self.head = nn.Sequential(*dense, nn.ReLU(), last)
 

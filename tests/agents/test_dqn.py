@@ -122,6 +122,18 @@ def test_a_policy_takes_any_view_of_states():
     assert policy.values(states[:0]).shape == (0, 3)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_sprite_reaches_the_last_convolution_of_the_paper_s_new_network(seed):
+    """From torch's own first weights under 0.1 arrives, and on Pong all those units then die."""
+    network, states = (
+        seeded(seed, lambda: QNetwork(PAPER, 6)),
+        torch.full((2, 4, 84, 84), 87, dtype=torch.uint8),
+    )
+    states[1, :, 40:42, 40:42] = 236
+    plain, with_ball = network.convolutions(states, network.background)
+    assert (with_ball - plain).norm() > 0.5
+
+
 def test_schedules():
     settings = AgentSettings(
         warmup_steps=100, epsilon_steps=200, epsilon_final=0.2, learning_rate=1.0, cooldown_share=0.5

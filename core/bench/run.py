@@ -1,4 +1,4 @@
-"""A real run's time to a filled synthetic buffer, and its samples' quality, beside the paper's U-Net."""
+"""The default run whole, with its time to a filled synthetic buffer beside that of the paper's U-Net."""
 
 import tempfile
 from collections.abc import Iterator
@@ -8,18 +8,17 @@ from deceiver.core.atari.outputs import Outputs
 from deceiver.core.bench.generators import PLAIN, clip_seconds
 from deceiver.core.bench.rows import Row, cost, rate
 from deceiver.core.bench.whole_run import run_until
-from deceiver.core.runs.state import RunState
-
-
-def _filled(state: RunState) -> bool:
-    return bool(state.results["synthetic"]["generated"])
 
 
 def measure() -> Iterator[Row]:
-    config, paper = atari_config({"game": "pong", "eval.every_steps": 0}), atari_config(PLAIN).diffusion
+    config, paper = atari_config({"game": "pong"}), atari_config(PLAIN).diffusion
     with tempfile.TemporaryDirectory() as folder:
-        report = Outputs(run_until(config, _filled, folder)).report()
+        run = run_until(config, lambda state: False, folder)
+        state, report = run.state(), Outputs(run).report()
     assert report
+    yield cost(f"deceiver run pong, scoring {state.results['score']:+.1f}", state.seconds, "s")
+    for stage in state.stages:
+        yield cost(f"its stage {stage.name}", stage.seconds, "s")
     plain = clip_seconds(PLAIN)
     clips = sum(paper.updates_on(sign.training_clips) * paper.batch_size for sign in report.quality.values())
     total = (
