@@ -33,8 +33,8 @@ class QNetwork(nn.Module):
             dense = [nn.Linear(7 * 7 * 64, width)]
         last = nn.Linear(width, actions + self.duelling)
         # From torch's own, smaller first weights, every unit of the paper's last convolution can die on Pong.
-        for layer in convolutions:
-            nn.init.kaiming_normal_(layer.weight)
+        for convolution in convolutions:
+            nn.init.kaiming_normal_(convolution.weight)
         for layer in (*convolutions, last):
             nn.init.zeros_(layer.get_parameter("bias"))
         last.weight.data /= 10

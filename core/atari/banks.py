@@ -4,7 +4,7 @@ An emulator holds the interpreter's lock while it runs, so a thread would not do
 """
 
 import os
-import pickle
+import pickle  # only between this process and its own children
 import signal
 import subprocess
 import sys
@@ -18,6 +18,8 @@ from deceiver.core.atari.simulator import Simulator, open_game
 from deceiver.core.errors import JobError
 
 Calls = Mapping[int, tuple[Any, ...]]  # the arguments for each game, by its number
+# A scheduler may send these to all of a job's processes, and the run needs its games to save itself.
+_FOR_THE_RUN = ("SIGTERM", "SIGINT", "SIGUSR1", "SIGUSR2")
 _READY = b"deceiver is ready\n"
 
 
@@ -46,12 +48,12 @@ class _BankApart(Bank):
 
     def __init__(self, config: AtariConfig, numbers: range) -> None:
         super().__init__(config, numbers)
+        own = {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self._process = subprocess.Popen(
             [sys.executable, "-Pm", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ
-            | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=os.environ | own,
             start_new_session=True,  # spared by Ctrl-C, after which the run has yet to save its games
         )
         self._end, self._ready = weakref.finalize(self, _end, self._process), False
@@ -99,10 +101,12 @@ def open_banks(config: AtariConfig, games: int, processes: int) -> list[Bank]:
 
 
 def _serve() -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # Slurm sends it to all of a job's processes
+    for number in signal.Signals:
+        if number.name in _FOR_THE_RUN:
+            signal.signal(number, signal.SIG_IGN)
     requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints is no answer
-    with suppress(EOFError, BrokenPipeError), answers:
+    with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError), answers:
         answers.write(b"\n" + _READY)
         bank = Bank(*pickle.load(requests))
         while True:

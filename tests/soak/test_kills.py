@@ -10,7 +10,9 @@ from contextlib import suppress
 
 import psutil
 import pytest
+import torch._dynamo  # noqa: F401 (so that no fork spends seconds on it)
 
+from deceiver.core.atari import generation, pipeline  # noqa: F401 (likewise)
 from deceiver.core.jobs import execute
 from deceiver.core.runs.files import load_tree
 from deceiver.core.runs.metrics import read_metrics
@@ -27,10 +29,11 @@ ATARI = {
     "device": "cpu",
     "emulator.max_episode_steps": 600,
 }
+TWO_CORES = {"threads": 2, "emulator.games": 4, "eval.episodes": 2}  # so that games have processes
 RUNS = {  # kind, settings, kills
     "rounds": (
         "atari",
-        ATARI | {"collect.rounds": 2, "collect.clip_steps": 2, "emulator.sticky_actions": 0.25},
+        ATARI | {"collect.rounds": 2, "collect.clip_steps": 2, "emulator.sticky_actions": 0.25} | TWO_CORES,
         32,
     ),
     "random collection": (
@@ -90,10 +93,14 @@ def outcome(run):
 def test_a_run_resumes_to_the_unbroken_result(name, tmp_path, monkeypatch):
     kind, settings, kills = RUNS[name]
     config, rng = KINDS[kind].configure(settings), random.Random(name)
-    execute(unbroken := KINDS[kind].create(config, "unbroken"))
+    unbroken, fork = KINDS[kind].create(config, "unbroken"), multiprocessing.get_context("fork")
+    # In a process of its own, since a fork cannot use torch's threads once this one has.
+    (process := fork.Process(target=execute, args=(unbroken,))).start()
+    process.join()
+    assert unbroken.state().status == "finished"
     stages = unbroken.state().stages
     quota = {i: -(-kills // sum(s.seconds > 0 for s in stages)) for i, s in enumerate(stages) if s.seconds}
-    fork, landed, attempt = multiprocessing.get_context("fork"), Counter(), 0
+    landed, attempt = Counter(), 0
 
     # A run may get through a short stage before its kill, so further runs make up the number.
     while any(landed[index] < wanted for index, wanted in quota.items()):

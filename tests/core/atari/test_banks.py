@@ -91,10 +91,10 @@ def test_a_bank_s_process_outlasts_slurm_s_signal_and_is_missed_when_killed():
     before = set(psutil.Process().children())
     (bank,) = open_banks(CONFIG, 1, 1)
     (process,) = set(psutil.Process().children()) - before
-    for _ in range(2):
+    for number in (signal.SIGTERM, signal.SIGUSR2, signal.SIGINT):
         bank.send("reset", {0: (1,)})
         assert bank.receive()[0].shape == (84, 84)
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(number)
     process.kill()
     with pytest.raises(JobError, match="ended with status -9"):
         bank.send("state", {0: ()})
