@@ -47,7 +47,9 @@ def test_every_game_gets_through_collection_and_updates(game):
 
 @pytest.mark.parametrize("game", UNLIKE)
 def test_the_smoke_pipeline(game):
-    run = deceiver.run(game, preset="smoke", settings={"threads": 1, "device": "cpu"})
+    # In the preset's own 1,500 steps, Breakout gives about as many clips as a generator needs.
+    longer = {"steps": 6000, "collect.budget_steps": 3000} if game == "breakout" else {}
+    run = deceiver.run(game, preset="smoke", settings={"threads": 1, "device": "cpu"} | longer)
     summary = run.summary()
     assert (run.status, np.isfinite(run.score)) == ("finished", True)
     signs = set(np.sign(run.samples().rewards[:, -1])) if summary["synthetic"]["generated"] else NEITHER
