@@ -30,7 +30,7 @@ def deceiver():
     def run(*arguments, status=0):
         done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, check=False)
         assert done.returncode == status, done.stderr
-        assert "Traceback" not in done.stderr
+        assert "Traceback" not in done.stderr and "leaked" not in done.stderr
         done.json = lambda: json.loads(done.stdout)
         return done
 

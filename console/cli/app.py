@@ -47,11 +47,16 @@ def _options(
     pass
 
 
+def _end_quickly() -> None:
+    """Spare Python taking apart every object, unless ale-py is there to report those that are left."""
+    if "ale_py" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
     # numpy's products are all small here, and its idle threads spin on the cores that torch needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Otherwise Python ends by taking apart every object of torch and numba, for a quarter of a second.
-    atexit.register(gc.freeze)
+    atexit.register(_end_quickly)
     try:
         app(prog_name="deceiver")
     except DeceiverError as error:

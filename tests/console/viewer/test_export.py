@@ -150,3 +150,9 @@ def test_damaged_and_missing_outputs_are_named(command, smoke_copy):
     assert "no synthetic clips" in command("view-samples", "--source", "synthetic", status=2)
     outputs.agent_path.write_bytes(b"torn")
     assert "agent.safetensors is damaged" in command("watch", "--export", "a.png", status=2)
+
+
+def test_watching_ends_without_a_word_from_the_emulator(deceiver, smoke_run, tmp_path):
+    picture = tmp_path / "a.png"
+    said = deceiver("watch", smoke_run.path, "--export", picture, "--seconds", 0.2).stderr
+    assert said.replace("\n", "") == f"Wrote {picture}"
