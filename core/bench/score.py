@@ -20,8 +20,8 @@ from deceiver.core.stopwatch import seconds
 
 _SCORE, _SEEDS, _TIMED_STEPS = 15, (10, 11, 12), 500
 _BEST = {"game": "pong", "preset": "full", "method": "none"}
-# The last evaluation at which the paper's settings were still below the score: see docs/speed.md.
-_PAPER_STEPS = 600_000
+# A lower bound: after so many steps, our own DQN with the paper's settings was far short (docs/results.md).
+_PAPER_STEPS = 500_000
 
 
 def _reached(state: RunState) -> bool:
@@ -40,7 +40,7 @@ def _peer_seconds() -> float:
 
 
 def measure() -> Iterator[Row]:
-    against = f"{peer_name()}, extrapolated to {_PAPER_STEPS:,} steps"
+    against = f"{peer_name()}, extrapolated to {_PAPER_STEPS:,} steps, a lower bound"
     theirs = _peer_seconds()
     for seed in _SEEDS:
         with tempfile.TemporaryDirectory() as folder:
