@@ -97,11 +97,9 @@ class Run:
             if (source == "real" or outputs.report()) and (real := outputs.real()):
                 if source == "real":
                     return Experience(real.clips, real.actions, real.rewards, real.terminal)
-                samples, threshold = (
-                    outputs.verified_samples(),
-                    self.folder.config(AtariConfig).synthetic.threshold,
-                )
-                return Experience(*samples.labelled(real, samples.kept(threshold)))
+                samples = outputs.verified_samples()
+                kept = samples.kept(self.folder.config(AtariConfig).synthetic.threshold)
+                return Experience(*samples.labelled(real, kept))
         raise InputError(
             f"{self.name} has no {source} samples.", f"See where it stands: deceiver show {self.name}"
         )

@@ -167,9 +167,7 @@ class _Pipeline:
 
     def count_steps_apart(self, number: int) -> None:
         outputs = Outputs(self.session.folder, number)
-        held_out, real = (
-            outputs.held_out(),
-            outputs.real() if self.config.collect.source == "random" else None,
-        )
+        held_out = outputs.held_out()
+        real = outputs.real() if self.config.collect.source == "random" else None
         self.apart[number] = (int(held_out.played.sum()) if held_out else 0) + (real.steps if real else 0)
         self.count()

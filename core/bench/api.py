@@ -1,16 +1,15 @@
 """The Python API, beside what Stable-Baselines3 and the command line take for the same."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from deceiver.core.api.augmenter import Augmenter
 from deceiver.core.api.experience import Experience
+from deceiver.core.bench.commands import call, python
 from deceiver.core.bench.own import new_training
 from deceiver.core.bench.peer import peer_dqn, peer_name, settled
 from deceiver.core.bench.rows import Row, cost
@@ -44,12 +43,9 @@ def measure() -> Iterator[Row]:
         ours, theirs = seconds(partial(mixing.sample, count), partial(plain.sample, count))
         yield cost(f"mixed batch of {count} for the peer", ours * 1e3, "ms", theirs * 1e3, "its own buffer")
 
-    with tempfile.TemporaryDirectory() as runs:
-        call = partial(
-            subprocess.run, env=os.environ | {"DECEIVER_RUNS": runs}, capture_output=True, check=True
-        )
-        command = [*DECEIVER, "run", "qbert", "--preset", "smoke", "--method", "none"]
+    command = [*DECEIVER, "run", "qbert", "--preset", "smoke", "--method", "none"]
+    with tempfile.TemporaryDirectory() as home:
         ours, theirs = seconds(
-            partial(call, [sys.executable, "-Pc", _SCRIPT]), partial(call, command), rounds=1
+            *(partial(call, Path(home), line) for line in (python(_SCRIPT), command)), rounds=1
         )
     yield cost("a smoke run from a script", ours, "s", theirs, "the command")

@@ -4,8 +4,6 @@ Both are timed whole, from the start of their processes.
 """
 
 import multiprocessing
-import os
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,6 +14,7 @@ import msgspec
 
 from deceiver.core import machine
 from deceiver.core.atari.config import AtariConfig
+from deceiver.core.bench.commands import call
 from deceiver.core.bench.peer import SETTLED, peer_dqn, peer_name, settled
 from deceiver.core.bench.rows import Row, rate
 from deceiver.core.runs.detached import DECEIVER
@@ -28,8 +27,7 @@ def _ours(game: str, runs: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "bench.toml")
         file.write_bytes(msgspec.toml.encode(SETTLED | _CHANGES | {"game": game, "seed": list(range(runs))}))
-        environment = os.environ | {"DECEIVER_RUNS": folder}
-        subprocess.run([*DECEIVER, "sweep", file], env=environment, capture_output=True, check=True)
+        call(file.parent, [*DECEIVER, "sweep", file.name])
 
 
 def _learn(config: AtariConfig) -> None:

@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatch
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from msgspec import Struct
@@ -19,8 +19,6 @@ from deceiver.core.runs.detached import run_argument
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.store import check_new_name
 from deceiver.core.settings import Setting, as_text, describe, flatten, resolve
-
-_described = cache(describe)
 
 
 class Draft(ABC):
@@ -44,7 +42,7 @@ class Draft(ABC):
     @property
     def settings(self) -> Mapping[str, Setting]:
         """Those that are on offer."""
-        return _described(self.schema)
+        return describe(self.schema)
 
     @abstractmethod
     def command(self) -> list[str]:
@@ -159,7 +157,7 @@ class AgentDraft(Draft):
     @property
     def settings(self) -> Mapping[str, Setting]:
         if self._is_deep:
-            return _described(deep.DeepConfig)
+            return describe(deep.DeepConfig)
         base = self._base()
         return {key: setting for key, setting in super().settings.items() if base.uses(key)}
 
