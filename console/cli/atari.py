@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deceiver.console.cli.options import Assignments, ConfigFile, NewName, RunName
+from deceiver.console.cli.options import Assignments, ConfigFile, Force, NewName, RunName
 from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
 from deceiver.console.units import duration, number, size
 
@@ -156,16 +156,19 @@ def export(
     out: Annotated[Path, typer.Option(metavar="FILE.npz", help="The file to write.", show_default=False)],
     name: RunName = None,
     real: Annotated[bool, typer.Option("--real", help="The real rewarded clips, not the generated.")] = False,
+    force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a run's samples, with their actions and rewards, as NumPy arrays."""
     from deceiver.core.api.runs import Run
     from deceiver.core.atari.outputs import Outputs
     from deceiver.core.errors import InputError
+    from deceiver.core.runs.files import check_replacing
     from deceiver.core.runs.store import find_run
 
     if out.suffix.lower() != ".npz":
         raise InputError(f"{out} does not end in .npz, which is the format that is written.")
+    check_replacing(out, force=force)
     folder = find_run(
         name, lambda run: bool(Outputs(run).latest("real" if real else "labels")), "run with samples"
     )

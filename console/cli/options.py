@@ -44,3 +44,4 @@ ConfigFile = Annotated[
     Path | None,
     typer.Option("--config", metavar="FILE.toml", help="Settings from a file.", show_default=False),
 ]
+Force = Annotated[bool, typer.Option("--force", help="Replace what is there already.")]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from deceiver.core.errors import Damaged, damaged
+from deceiver.core.errors import Damaged, InputError, damaged
 
 
 def write_whole(path: Path, content: bytes, *, durable: bool = True) -> None:
@@ -23,6 +23,12 @@ def write_whole(path: Path, content: bytes, *, durable: bool = True) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_replacing(path: Path, *, force: bool) -> None:
+    """For a file that the user names. Call it before the work, so that none is wasted."""
+    if not force and os.path.lexists(path):
+        raise InputError(f"{path} exists already.", "Choose another name, or replace it with --force.")
 
 
 def _checksum(outline: str, arrays: Mapping[str, Any]) -> str:
