@@ -20,6 +20,7 @@ Frame = NDArray[np.uint8]  # (y, x, RGBX)
 
 _SHORTEST_SECONDS = 0.06  # of a GIF's frame
 _UNCHANGED = 255  # the transparent index
+_RGB_BITS = np.array([255, 255, 255, 0], np.uint8).view(np.uint32)
 
 
 @contextmanager
@@ -107,13 +108,22 @@ def _write_change(file: io.BytesIO, before: Frame | None, frame: Frame, hundredt
         changed[0, 0] = True
     rows, columns = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))
     box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    pixels = words[box][changed[box]]
-    strip = Image.frombytes("RGB", (len(pixels), 1), pixels.tobytes(), "raw", "RGBX").quantize(_UNCHANGED)
     indices = np.full(changed[box].shape, _UNCHANGED, np.uint8)
-    indices[changed[box]] = np.asarray(strip)[0]
+    indices[changed[box]], palette = _indexed(words[box][changed[box]])
     image = Image.fromarray(indices)
-    image.putpalette(bytes(strip.getpalette() or []).ljust(768, b"\0"))
+    image.putpalette(palette.ljust(768, b"\0"))
     options = {"duration": 10 * hundredths, "transparency": _UNCHANGED, "disposal": 1}
     file.writelines(
         GifImagePlugin.getdata(image, (int(columns[0]), int(rows[0])), include_color_table=True, **options)
     )
+
+
+def _indexed(pixels: NDArray[np.uint32]) -> tuple[NDArray[np.integer], bytes]:
+    """Each RGBX pixel's index, and the RGB palette. Colours that all fit in a palette are kept exactly."""
+    strip = Image.frombytes("RGB", (len(pixels), 1), pixels.tobytes(), "raw", "RGBX")
+    if strip.getcolors(_UNCHANGED) is None:
+        strip = strip.quantize(_UNCHANGED)
+        return np.asarray(strip)[0], bytes(strip.getpalette() or [])
+    # `quantize` may shift colours even when it has room for all of them.
+    colours, indices = np.unique(pixels & _RGB_BITS, return_inverse=True)
+    return indices, colours.view(np.uint8).reshape(-1, 4)[:, :3].tobytes()

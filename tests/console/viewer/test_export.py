@@ -50,6 +50,18 @@ def test_a_gif_holds_each_frame_exactly_and_keeps_time():
     assert durations == (70, 60, 70, 70, 1500)
 
 
+@pytest.mark.parametrize(("count", "error"), [(1, 0), (255, 0), (256, 8), (4096, 8)])
+def test_a_gif_is_exact_up_to_255_colours_and_near_beyond(count, error):
+    rng = np.random.default_rng(0)
+    numbers = (np.arange(4096) % count).reshape(64, 64)
+    padding = rng.integers(256, size=(64, 64))
+    frame = np.dstack([numbers % 16, numbers // 16 % 16, 100 + numbers // 256, padding]).astype(np.uint8)
+    file = io.BytesIO()
+    write_gif(file, [(0, frame)], 1)
+    [(picture, _)] = frames_of(file)
+    assert np.abs(picture.astype(int) - frame[..., :3]).max() <= error
+
+
 def test_view_samples_exports_the_newest_run_without_torch(deceiver, smoke_copy, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     done = deceiver("view-samples", "--export", tmp_path / "new folder" / "[a].png", "--size", "800x500")
