@@ -1,6 +1,7 @@
 """Read, check and describe any job's settings: a tree of frozen structs addressed by dotted keys."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatch
@@ -9,11 +10,13 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
+import webencodings
 from msgspec import Struct, inspect
 
 from deceiver.core.errors import InputError
+from deceiver.core.text import readable, readable_tree
 
-MAX_FILE_BYTES = 1_000_000
+MAX_FILE_BYTES = 4_000_000
 
 Config = TypeVar("Config", bound=Struct)
 Layer = Mapping[str, Any]  # values by dotted key
@@ -127,26 +130,28 @@ def _spelled(key: str) -> str:
 
 
 def read_layer(path: Path) -> dict[str, Any]:
-    """The settings in a TOML file."""
+    """The settings in a TOML file. Bytes that cannot be decoded may stand in comments, and nowhere else."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
-        if len(text) > MAX_FILE_BYTES:
-            raise InputError(
-                f"{path} is larger than the {MAX_FILE_BYTES:,} characters a settings file may have."
-            )
-        leaves = list(_leaves(tomllib.loads(text)))
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than the {MAX_FILE_BYTES:,} bytes a settings file may have.")
+        text, _ = webencodings.decode(content, "utf-8", errors="surrogateescape")
+        leaves = list(_leaves(tomllib.loads(re.sub(r"\r\n?", "\n", text))))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
+        raise InputError(f"{path} is not whole UTF-16 text.", "Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{path} is not valid TOML: {error}.",
-            'Lines read key = value, with text in "quotes". Start a title or a comment with #.',
+            'Lines read key = value, with text in "quotes". Start a title or a comment with #. '
+            "Save the file as UTF-8.",
         ) from None
     layer: dict[str, Any] = {}
     for key, value in leaves:
+        if readable_tree([key, value]) != [key, value]:
+            raise InputError(f"{path} sets {readable(key)} to text that is not UTF-8.", "Save it as UTF-8.")
         if layer.setdefault(_spelled(key), value) is not value:
             raise InputError(f"{path} sets {_spelled(key)} twice.")
     return layer

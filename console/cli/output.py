@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from deceiver.core.text import readable, readable_tree
+
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
@@ -34,13 +36,13 @@ def terminal(*, stderr: bool = False) -> "Console":
 
 def say(text: str, style: str | None = None) -> None:
     """A message on standard error, unwrapped so that commands in it can be copied."""
-    terminal(stderr=True).print(text, style=style, soft_wrap=True)
+    terminal(stderr=True).print(readable(text), style=style, soft_wrap=True)
 
 
 def print_json(document: Any) -> None:
     import msgspec
 
-    typer.echo(msgspec.json.format(msgspec.json.encode(document)))
+    typer.echo(msgspec.json.format(msgspec.json.encode(readable_tree(document))))
 
 
 def print_table(
@@ -59,9 +61,12 @@ def print_table(
     console, right = terminal(), set(numeric)
     lines = [[Text(name, "dim") for name in header]] if header else []
     lines += [[cell if isinstance(cell, Text) else Text(cell) for cell in row] for row in rows]
+    for line in lines:
+        for cell in line:
+            cell.plain = readable(cell.plain)
     widths = [max(cell_len(cell.plain) for cell in column) for column in zip(*lines, strict=True)]
     if title:
-        console.print(f"\n{title}", style="bold")
+        console.print(f"\n{readable(title)}", style="bold")
     if sum(width + 2 for width in widths) - 2 > console.width:
         table = Table(box=None, show_header=False, pad_edge=False)
         for index in range(len(widths)):

@@ -3,14 +3,18 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import webencodings
+
 from deceiver.assets import ASSETS
 from deceiver.core.errors import InputError
 from deceiver.core.mario.level import Level
 from deceiver.core.mario.level_text import parse_level
 from deceiver.core.mario.tiles import MAX_COLUMNS, MAX_ROWS
+from deceiver.core.runs.files import write_whole
+from deceiver.core.text import readable
 
 BUNDLED_LEVELS = ASSETS / "levels"
-MAX_FILE_BYTES = 2 * MAX_ROWS * MAX_COLUMNS
+MAX_FILE_BYTES = 4 * MAX_ROWS * MAX_COLUMNS  # twice the largest level in UTF-16
 MAX_NAMED_FAULTS = 10
 
 
@@ -24,14 +28,12 @@ def read_level(path: Path | str) -> Level:
                 f"{path} is larger than any level.",
                 f"A level has at most {MAX_ROWS} rows and {MAX_COLUMNS:,} columns.",
             )
-        text = content.decode("utf-8-sig")
     except OSError as error:
         raise InputError(
             f"Cannot read {path}: {error.strerror}.", "Give a level's text file, or a folder of them."
         ) from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text.", "Save the level as plain UTF-8 text.") from error
-    return parse_level(text, path.stem, source=str(path))
+    text, _ = webencodings.decode(content, "utf-8", errors="replace")  # unless a byte-order mark says UTF-16
+    return parse_level(text, readable(path.stem), source=readable(str(path)))
 
 
 def level_paths(paths: Iterable[Path | str]) -> list[Path]:
@@ -75,13 +77,16 @@ def holds(path: Path, content: bytes) -> bool:
         return False
 
 
-def write_new_file(path: Path, content: bytes) -> None:
-    """Never replaces a file; one that already holds this very content is left as it is."""
+def write_new_file(path: Path, content: bytes, *, force: bool = False) -> None:
+    """Replaces a file only by `force`; one that already holds this very content is left as it is."""
     if holds(path, content):
         return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(content)
+        if force:
+            write_whole(path, content)
+        else:
+            with path.open("xb") as file:
+                file.write(content)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.", "Choose another place.") from error

@@ -13,6 +13,7 @@ from deceiver.core.mario.request import COLUMNS_EACH, Request, parse_difficulty
 from deceiver.core.mario.structure import count
 from deceiver.core.runs.listing import stamp
 from deceiver.core.runs.store import find_run
+from deceiver.core.text import readable
 
 GENERATED = Path("levels")  # where `mario generate` writes
 FIELDS = ("width", "difficulty", "seed", *COLUMNS_EACH, "gan")
@@ -25,7 +26,7 @@ class LevelFile:
 
     @property
     def label(self) -> str:
-        return f"{self.path.stem} (bundled)" if self.bundled else self.path.stem
+        return readable(self.path.stem) + " (bundled)" * self.bundled
 
     @cached_property
     def level(self) -> Level | InputError:
@@ -61,8 +62,8 @@ def generate_arguments(texts: Mapping[str, str]) -> list[str]:
             find_run(text)
         elif name == "difficulty":
             request[name] = parse_difficulty(text)
-        elif not (text.isascii() and text.isdigit() and int(text) <= 2**32):
-            raise InputError(f"The {name} cannot be {text!r}.", "Give a whole number from 0 up.")
+        elif not (text.isascii() and text.isdigit() and len(text) < 100 and int(text) <= 2**32):
+            raise InputError(f"The {name} cannot be {text!r}.", f"Give a whole number from 0 to {2**32:,}.")
         elif name != "seed":
             request[name] = int(text)
     Request(**request)

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from enum import StrEnum
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from deceiver.core.errors import InputError
 from deceiver.core.mario.level import Cell, Level, check_size
+from deceiver.core.mario.level_heading import Line, heading_length
 from deceiver.core.mario.tiles import IS_PIPE, Tile, Tiles, table_of
 
 
@@ -64,23 +64,17 @@ Symbols = NDArray[np.uint8]
 """ASCII codes as (row, column)."""
 
 
-class _Line(NamedTuple):
-    number: int
-    indent: int
-    text: str
-
-    def place(self, source: str, index: int) -> str:
-        return f"{source}, line {self.number}, column {self.indent + index + 1}"
-
-
 def parse_level(text: str, name: str = "level", *, source: str | None = None) -> Level:
-    """Read either format. Messages name `source`, or else `name`."""
+    """Read either format, or a mix: a symbol means the same in any file. Messages name `source` or `name`."""
     source = source or name
     lines = _rows(text, source)
     symbols = np.array([np.frombuffer(line.text.encode(), np.uint8) for line in lines])
-    is_vglc = bool(np.isin(symbols, _ENCODE_VGLC).all())
-    tiles = _from_vglc_symbols(symbols) if is_vglc else _from_framework_symbols(symbols)
-    level = Level(tiles, name, _mark("M", lines, source), _mark("F", lines, source))
+    level = Level(
+        _with_plants(_from_framework_symbols(symbols), symbols),
+        name,
+        _mark("M", lines, source),
+        _mark("F", lines, source),
+    )
     if level.finish_column <= level.start.column:
         place = lines[level.start.row].place(source, level.start.column)
         raise InputError(
@@ -98,12 +92,12 @@ def format_level(level: Level, text_format: Format = Format.VGLC) -> str:
 
 def as_vglc(tiles: Tiles) -> Tiles:
     """The tiles that a reader gets back from a file of these in the corpus's format."""
-    return _from_vglc_symbols(_to_vglc_symbols(tiles))
+    symbols = _to_vglc_symbols(tiles)
+    return _with_plants(_DECODE[symbols], symbols)
 
 
-def _from_vglc_symbols(symbols: Symbols) -> Tiles:
-    """An enemy on either half of a pipe's top is the pipe's plant."""
-    tiles: Tiles = _DECODE[symbols]
+def _with_plants(tiles: Tiles, symbols: Symbols) -> Tiles:
+    """`E` on either half of `<>` is the pipe's plant. A goomba there is written `g`."""
     is_pipe = (symbols[1:, :-1] == ord("<")) & (symbols[1:, 1:] == ord(">"))
     for half in (np.s_[:-1, :-1], np.s_[:-1, 1:]):
         is_plant = is_pipe & (symbols[half] == ord("E"))
@@ -149,33 +143,28 @@ def _lowest_empty(level: Level, column: int) -> Cell | None:
     return Cell(int(rows[-1]), column) if rows.size else None
 
 
-def _rows(text: str, source: str) -> list[_Line]:
+def _rows(text: str, source: str) -> list[Line]:
     """The lines that are rows of tiles, checked to be a rectangle of known symbols."""
     lines = [
-        _Line(number, len(line) - len(line.lstrip()), line.strip())
+        Line(number, len(line) - len(line.lstrip()), line.strip())
         for number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1)
         if line.strip()
     ]
     # A tie goes to the lower line, since titles stand at the top.
-    widths = Counter(len(line.text) for line in reversed(lines))
+    widths = Counter(len(line.text) for line in reversed(lines) if " " not in line.text)
     width = max(widths, key=widths.__getitem__, default=0)
-    first = next((index for index, line in enumerate(lines) if not _is_title(line.text, width)), None)
-    if first is None:
+    rows = lines[heading_length(lines, width, "".join(_TILE_OF)) :]
+    if not rows:
         raise InputError(f"{source} holds no rows of tiles.", "A level has one line of symbols for each row.")
-    rows = lines[first:]
     for line in rows:
-        _check_row(line, width, source)
+        if fault := _fault(line, width, source):
+            or_title = "\nIf that line is a title, start it with '# '." * (line is rows[0])
+            raise InputError(fault.cause, fault.remedy + or_title)
     check_size(source, len(rows), width)
     return rows
 
 
-def _is_title(text: str, width: int) -> bool:
-    """A top row with a wrong symbol or a wrong length is still a row, and gets its message."""
-    row_symbols = _TILE_OF if len(text) == width else "-XS#"
-    return sum(map(text.count, row_symbols)) < 0.75 * len(text)
-
-
-def _check_row(line: _Line, width: int, source: str) -> None:
+def _fault(line: Line, width: int, source: str) -> InputError | None:
     if unknown := _UNKNOWN.search(line.text):
         symbol = unknown.group()
         remedy = f"The symbols are {' '.join(_TILE_OF)}"
@@ -183,16 +172,19 @@ def _check_row(line: _Line, width: int, source: str) -> None:
             remedy = (
                 f"Letter case matters (B is a cannon and b its base): did you mean {symbol.swapcase()!r}?"
             )
-        raise InputError(f"{line.place(source, unknown.start())}: unknown symbol {symbol!r}.", remedy)
+        elif symbol in "\0\ufffd":
+            remedy = f"Save the level as plain UTF-8 text. {remedy}"
+        return InputError(f"{line.place(source, unknown.start())}: unknown symbol {symbol!r}.", remedy)
     if len(line.text) != width:
-        raise InputError(
+        return InputError(
             f"{line.place(source, min(len(line.text), width))}: "
             f"this row has {len(line.text):,} columns and the others have {width:,}.",
             "Make every row the same length; an empty cell is '-'.",
         )
+    return None
 
 
-def _mark(symbol: str, lines: list[_Line], source: str) -> Cell | None:
+def _mark(symbol: str, lines: list[Line], source: str) -> Cell | None:
     cells = [
         Cell(row, found.start()) for row, line in enumerate(lines) for found in re.finditer(symbol, line.text)
     ]

@@ -95,16 +95,27 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, text):
     ("content", "message"),
     [
         (("My run\n" + CLEAN).encode(), "line 1"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.encode("utf-16")[:-1], "not whole UTF-16"),
+        ('levels = ["a", "Höhle"]'.encode("cp1252"), "sets levels to text that is not UTF-8"),
         (b"seed = 1\nSeed = 2\n", "seed twice"),
-        (b"#" * 2_000_000, "larger than"),
+        (b"#" * 5_000_000, "larger than"),
     ],
-    ids=["title", "utf-16", "twice", "huge"],
+    ids=["title", "torn", "cp1252", "twice", "huge"],
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, content, message):
     (tmp_path / "a.toml").write_bytes(content)
     with pytest.raises(InputError, match=f"a.toml.*{message}"):
         read_layer(tmp_path / "a.toml")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("utf-16", "Höhle"), ("cp1252", "cave"), ("utf-8", "H\ufffdhle")]
+)
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_values_are_read_exactly_whatever_the_comments_hold(tmp_path, encoding, name, line_end):
+    lines = ["# Höhle – “1”", f'levels = "{name}"  # é', "discount = nan"]
+    (tmp_path / "a.toml").write_bytes(line_end.join(lines).encode(encoding))
+    assert str(read_layer(tmp_path / "a.toml")) == str({"levels": name, "discount": float("nan")})
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -51,8 +51,16 @@ def test_the_framework_s_format_is_16_rows_with_marks():
         CLEAN.rstrip(),
         *[
             f"{title}\n{CLEAN}"
-            for title in ("World 1-1", "1-1", "SMB", "My level 1", "--- Höhle ---", "# a\n# b\n")
+            for title in (
+                *("World 1-1", "1-1", "SMB", "My level 1", "--- Höhle ---", "# a\n# b\n", "# --ooo--"),
+                *("Castle", "Story", "v2", "洞窟", "--- 1-1 ---", "super_mario_bros_world_1_level_1"),
+                *("My first level\n--------------\n", "Cave\n----", "Cave\n==========", "Cave\n***"),
+                *("My level 1\n----------\n", "====\nCave\n====", "##########\n#  Cave  #\n##########"),
+                "Cave\n====\nby me\n-----",
+            )
         ],
+        *[f"\ufeffHöhle\r\n{CLEAN}".encode(encoding) for encoding in ("utf-16-le", "utf-16-be")],
+        *[f"{title}\n{CLEAN}".encode("cp1252") for title in ("Höhle – “1”", "Été")],
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
@@ -75,7 +83,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         ("", "holds no rows"),
         ("XXXXXXXX", "1 rows by 8 columns"),
         (CLEAN * 5, "25 rows"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.encode("utf-16-le"), "line 1, column 2: unknown symbol .*\nSave the level as plain UTF-8"),
+        (CLEAN.replace("S", "é").encode("cp1252"), "line 4, column 4: unknown symbol .*\nSave the level"),
         ("-" * 20_001 + "\n" + "X" * 20_001, "2 rows by 20,001 columns"),
         (b"-" * 5_000_000, "larger than any level"),
     ],
@@ -84,6 +93,47 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
 def test_a_bad_file_gets_its_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read_level(saved(tmp_path, content))
+
+
+@pytest.mark.parametrize("heading", ["", "Cave\n", "Cave\n====\n\n"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        *("---xxxx---", "xxxxxxxxxx", "--sqe--o--", "---ZZZZ---", "..........", "--é-------"),
+        *("--oooooo-", "ooooooooo", "o-o-o-o-o", "SQS?SES-o", "--o", "?Q?", "xxx", "--SQE--o---"),
+        *("---  o ---", "---------- the sky", "1 ----------"),
+    ],
+)
+def test_a_bad_top_row_is_named_and_never_dropped_as_a_title(heading, row):
+    number = heading.count("\n") + 1
+    with pytest.raises(InputError, match=f"line {number}, column") as caught:
+        parse_level(f"{heading}{row}\n{CLEAN}")
+    assert "start it with '# '" in caught.value.remedy
+
+
+def test_a_row_of_words_below_the_sky_is_no_title():
+    with pytest.raises(InputError, match="line 2, column 1: unknown symbol 'H'"):
+        parse_level(f"----------\nHere be it\n{CLEAN}")
+
+
+def test_a_short_row_of_sky_is_no_underline():
+    with pytest.raises(InputError, match="line 2, column 10: this row has 9 columns"):
+        parse_level(f"Cave\n{CLEAN[1:]}")
+
+
+@pytest.mark.parametrize("symbol", "MFk#")
+def test_a_symbol_elsewhere_leaves_plants_as_they_are(symbol):
+    rows = ["-E--E--g-", "-<>-tt-<>", f"-[]{symbol}tt-[]", "XXXXXXXXX"]
+    tiles = parse_level("\n".join(rows)).tiles
+    assert tiles[:2, [1, 4, 7]].tolist() == [
+        [Tile.EMPTY, Tile.GOOMBA, Tile.GOOMBA],
+        [Tile.PLANT_PIPE, Tile.PIPE_TOP_LEFT, Tile.PIPE_TOP_LEFT],
+    ]
+
+
+def test_the_largest_level_reads_as_utf_16(tmp_path):
+    text = ("-" * 20_000 + "\r\n") * 23 + "X" * 20_000 + "\r\n"
+    assert read_level(saved(tmp_path, text.encode("utf-16"))).tiles.shape == (24, 20_000)
 
 
 def test_every_bad_file_of_a_folder_is_named(tmp_path):
