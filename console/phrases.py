@@ -26,6 +26,17 @@ def interval(score: "Standing") -> str:
     return "–" if score.low is None else f"{number(score.low)} to {number(score.high)}"
 
 
+def games_played(games: float, distinct: float) -> str:
+    """Games that repeat one another are one piece of evidence."""
+    counted = f"{distinct:,.0f} {'distinct ' * (distinct < games)}game{'s' * (distinct != 1)}"
+    return f"{counted} of {games:,.0f} played" if distinct < games else counted
+
+
+def stickiness(chance: float) -> str:
+    """What a score was measured under, from `emulator.sticky_actions`."""
+    return f"sticky actions {chance:g}" if chance else "no sticky actions"
+
+
 def verdict(report: Mapping[str, Any]) -> str:
     """Of the solver."""
     if report["solved"]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from deceiver.console.cli import mario_agents, mario_gan, mario_play, mario_study
+from deceiver.console.cli.options import Force
 from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
 from deceiver.console.phrases import verdict
 
@@ -56,7 +57,10 @@ def generate(
         ),
     ] = "vglc",
     png: Annotated[bool, typer.Option(help="Draw each level too.")] = True,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="No file in it is replaced.")] = Path("levels"),
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A name that is taken gets a number.")] = Path(
+        "levels"
+    ),
+    force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Make levels that the solver has finished. Exits 1 if the nearest level found misses the request."""
@@ -77,7 +81,7 @@ def generate(
         for index in range(count):
             status.update(f"Searching for level {index + 1:,} of {count:,}")
             made = generator.generate(first + index, request, model, text_format=Format(text_format))
-            path = export(made, out, picture=png)
+            path = export(made, out, picture=png, force=force)
             records.append({"level": str(path), "seconds": made.seconds} | record_of(made))
     if as_json:
         print_json(records)
@@ -121,7 +125,8 @@ def solve(
         list[Path], typer.Argument(metavar="LEVEL...", help="Level files, or folders of them.")
     ],
     budget: Annotated[
-        int | None, typer.Option(metavar="STATES", help="For each level. The default is 6,000,000.")
+        int | None,
+        typer.Option(metavar="STATES", help="For each level, up to 50,000,000. The default is 6,000,000."),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from deceiver.console.cli.options import Assignments, ConfigFile, NewName
+from deceiver.console.cli.options import Assignments, ConfigFile, Force, NewName
 from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
+from deceiver.console.phrases import games_played
 from deceiver.core.errors import InputError
 
 app = typer.Typer()
@@ -78,49 +79,59 @@ def evaluate(
         Path | None, typer.Option(metavar="DIR", help="A folder or a file. Left out, the bundled levels.")
     ] = None,
     episodes: Annotated[int, typer.Option(min=1, max=10_000, help="On each level.")] = 1,
-    seed: Annotated[int, typer.Option(min=0, help="Of the first episode's few random draws.")] = 0,
-    maps: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Draw where episodes end. No file is replaced.")
-    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32, help="Of the first episode's few random draws.")] = 0,
+    maps: Annotated[Path | None, typer.Option(metavar="DIR", help="Draw where episodes end.")] = None,
+    force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Play each level from its start, and report how far the agent gets and where it dies."""
-    from statistics import fmean
-
     from deceiver.core.mario import evaluation
     from deceiver.core.mario.death_map import MARKS, death_line, death_png
     from deceiver.core.mario.level_files import BUNDLED_LEVELS, level_paths, read_levels, write_new_file
     from deceiver.core.mario.players import find_player
+    from deceiver.core.runs.files import check_replacing
 
     player, source = find_player(agent), levels or BUNDLED_LEVELS
     paths = level_paths([source])
+    root = source if source.is_dir() else source.parent
+    pictures = {path: maps / path.relative_to(root).with_suffix(".png") for path in paths} if maps else {}
+    for picture in pictures.values():
+        check_replacing(picture, force=force)
+    outcomes: list[evaluation.Outcome] = []
     reports: list[dict[str, Any]] = []
     with terminal(stderr=True).status("") as status:
         for index, (path, level) in enumerate(zip(paths, read_levels(*paths), strict=True)):
             status.update(f"Playing level {index + 1:,} of {len(paths):,}")
-            outcome = evaluation.evaluate(player, level, episodes, seed)
+            outcomes.append(outcome := evaluation.evaluate(player, level, episodes, seed))
             if maps:
-                inside = path.relative_to(source if source.is_dir() else source.parent)
-                write_new_file(maps / inside.with_suffix(".png"), death_png(outcome))
+                write_new_file(pictures[path], death_png(outcome), force=force)
             reports.append(
                 {
                     "level": str(path) if levels else path.name,
                     "finished": outcome.finish_rate == 1,
                     "finish_rate": outcome.finish_rate,
                     "progress": outcome.progress,
+                    "games": len(outcome.ends),
+                    "distinct_games": outcome.distinct_games,
                     "obstacle": None if outcome.finish_rate else evaluation.obstacle_of(level),
                     "map": death_line(outcome),
                     "ends": [end._asdict() for end in outcome.ends],
                 }
             )
-    means = {key: fmean(report[key] for report in reports) for key in ("finish_rate", "progress")}
+    summary = evaluation.summarise(outcomes)
     if as_json:
-        print_json({"agent": agent, **means, "levels": reports})
+        print_json({"agent": agent, **summary._asdict(), "levels": reports})
         return
-    rows = ((r["level"], f"{r['finish_rate']:.0%}", f"{r['progress']:.0%}", r["map"]) for r in reports)
-    print_table(rows, header=("level", "finished", "progress", "where it ends"), numeric=(1, 2))
+    rows = (
+        (r["level"], f"{r['distinct_games']:,}", f"{r['finish_rate']:.0%}", f"{r['progress']:.0%}", r["map"])
+        for r in reports
+    )
+    print_table(rows, header=("level", "games", "finished", "progress", "where it ends"), numeric=(1, 2, 3))
     key = ", ".join(f"{mark} {how}" for how, mark in MARKS.items())
-    terminal().print(f"\n{key}\nFinish rate {means['finish_rate']:.0%}, progress {means['progress']:.0%}.")
+    terminal().print(
+        f"\n{key}\nFinish rate {summary.finish_rate:.0%}, progress {summary.progress:.0%}, "
+        f"over {games_played(summary.games, summary.distinct_games)}."
+    )
     for report in reports:
         if report["obstacle"]:
             say(f"The solver finds no way through {report['level']}: {report['obstacle']}.", "yellow")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from deceiver.console.cli.mario_gan import GanOption
+from deceiver.console.cli.options import Force
 from deceiver.console.cli.output import terminal
 from deceiver.console.cli.window_options import ExportOption, SecondsOption, SizeOption, destination
 from deceiver.core.errors import InputError
@@ -47,6 +48,7 @@ def play(
     width: Annotated[int | None, typer.Option(metavar="COLUMNS", help="Of generated levels.")] = None,
     gan: GanOption = None,
     export: ExportOption = None,
+    force: Force = False,
     seconds: SecondsOption = None,
     size: SizeOption = None,
 ) -> None:
@@ -55,11 +57,14 @@ def play(
 
     from deceiver.console.viewer.mario import PLAYER, MarioScene
     from deceiver.core.mario import playlist
-    from deceiver.core.mario.players import PLAYERS, find_player
+    from deceiver.core.mario.players import PLAYERS, built_in_name, find_player
     from deceiver.core.mario.request import Request, parse_difficulty
 
-    first, *ghosts = sorted(dict.fromkeys(agent or ["solver"]), key=lambda name: name != PLAYER)
-    agents = {name: find_player(name, PLAYER) for name in (first, *ghosts) if name != PLAYER}
+    names = [built_in_name(name, PLAYER) or name for name in agent] if agent else ["solver"]
+    first, *ghosts = sorted(dict.fromkeys(names), key=lambda name: name != PLAYER)
+    agents = {
+        name: PLAYERS.get(name) or find_player(name, PLAYER) for name in (first, *ghosts) if name != PLAYER
+    }
     if first == PLAYER and export:
         raise InputError("An export has no window for you to play in.", "Give --agent an agent's name.")
     if levels:
@@ -73,7 +78,9 @@ def play(
         hardness = None if difficulty is None else parse_difficulty(difficulty)
         request = Request(Request.width if width is None else width, hardness)
         chosen = playlist.generated(secrets.randbelow(1_000_000) if seed is None else seed, request, gan)
-    place = destination(export, size, seconds, "check levels in the terminal: deceiver mario solve")
+    place = destination(
+        export, size, seconds, "check levels in the terminal: deceiver mario solve", force=force
+    )
     with terminal(stderr=True).status("Getting the level ready"):
         scene = MarioScene(
             chosen, agents if ghosts else PLAYERS | agents, first, overlay=overlay, ghosts=ghosts

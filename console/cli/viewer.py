@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from deceiver.console.cli.options import RunName
+from deceiver.console.cli.options import Force, RunName
 from deceiver.console.cli.output import terminal
 from deceiver.console.cli.window_options import ExportOption, SecondsOption, SizeOption, destination, is_gif
 from deceiver.core.errors import InputError
@@ -42,6 +42,7 @@ def view_samples(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="Of fresh samples.")] = 0,
     export: ExportOption = None,
+    force: Force = False,
     size: SizeOption = None,
 ) -> None:
     """Browse a run's synthetic and real samples in a window, even while it trains."""
@@ -62,7 +63,7 @@ def view_samples(
         )
     chosen = None if action is None else run.action_called(action)
     selection = Selection(_REWARD_SIGNS[reward], chosen, only, sort, reverse)
-    place = destination(export, size, None, "see the samples in the terminal: deceiver tui")
+    place = destination(export, size, None, "see the samples in the terminal: deceiver tui", force=force)
     scene = SamplesScene(run, selection, threshold=threshold, seed=seed)
     if source:
         scene.show(source)
@@ -82,6 +83,7 @@ def watch(
         typer.Option(min=0, max=2**32 - 1, help="Play other games than the run's evaluations did."),
     ] = None,
     export: ExportOption = None,
+    force: Force = False,
     seconds: SecondsOption = None,
     size: SizeOption = None,
 ) -> None:
@@ -90,7 +92,7 @@ def watch(
     from deceiver.core.runs.store import find_run
 
     run = find_run(name, lambda run: Outputs(run).agent_path.exists(), "run with an Atari agent")
-    place = destination(export, size, seconds, "get its scores alone: deceiver eval")
+    place = destination(export, size, seconds, "get its scores alone: deceiver eval", force=force)
     with terminal(stderr=True).status("Loading the agent"):
         from deceiver.console.viewer.watch import WatchScene
         from deceiver.core.atari.showing import Showing

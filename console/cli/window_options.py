@@ -1,6 +1,5 @@
 """What the commands that open a window share: their options, and the choice of a window or a file."""
 
-import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     from deceiver.console.viewer.scene import Scene
 
 _SIDES = range(200, 4097)
+_MOST_SECONDS = 3600
 
 ExportOption = Annotated[
     Path | None,
@@ -33,7 +33,8 @@ SecondsOption = Annotated[
     float | None,
     typer.Option(
         "--seconds",
-        help="The most play to export. A PNG shows its last moment. [default: 30 for a GIF, 5 for a PNG]",
+        help=f"The most play to export, up to {_MOST_SECONDS:,}. A PNG shows its last moment. "
+        "[default: 30 for a GIF, 5 for a PNG]",
         show_default=False,
     ),
 ]
@@ -48,6 +49,7 @@ class Destination:
     path: Path | None
     size: tuple[int, int] | None
     seconds: float
+    force: bool
 
     def present(self, scene: "Scene") -> None:
         from deceiver.console.viewer.export import export
@@ -57,11 +59,13 @@ class Destination:
             Window(scene, self.size).run()
             return
         with terminal(stderr=True).status("Drawing"):
-            export(scene, self.path, seconds=self.seconds, size=self.size)
+            export(scene, self.path, seconds=self.seconds, size=self.size, force=self.force)
         say(f"Wrote {self.path}")
 
 
-def destination(path: Path | None, size: str | None, seconds: float | None, instead: str) -> Destination:
+def destination(
+    path: Path | None, size: str | None, seconds: float | None, instead: str, *, force: bool
+) -> Destination:
     """Checks the options and the display, before anything slow. `instead` is a way to do without a window."""
     from deceiver.console.viewer.export import check_destination
     from deceiver.console.viewer.window import require_display
@@ -75,10 +79,10 @@ def destination(path: Path | None, size: str | None, seconds: float | None, inst
                 f"--size cannot be {size!r}.",
                 f"Give it like 1280x720, with each side from {_SIDES[0]} to {_SIDES[-1]}.",
             )
-    if seconds is not None and (not math.isfinite(seconds) or seconds < 0):
-        raise InputError(f"--seconds cannot be {seconds:g}.", "Give a number from 0 up.")
+    if seconds is not None and not 0 <= seconds <= _MOST_SECONDS:
+        raise InputError(f"--seconds cannot be {seconds:g}.", f"Give a number from 0 to {_MOST_SECONDS:,}.")
     if path is not None:
-        check_destination(path)
+        check_destination(path, force=force)
     elif seconds is not None:
         raise InputError("--seconds is the length of an export.", "Add --export FILE.gif, or leave it out.")
     else:
@@ -87,4 +91,4 @@ def destination(path: Path | None, size: str | None, seconds: float | None, inst
             f"Or forward the display with ssh -X, or {instead}"
         )
     usual = 30 if is_gif(path) else 5
-    return Destination(path, sides, usual if seconds is None else seconds)
+    return Destination(path, sides, usual if seconds is None else seconds, force)

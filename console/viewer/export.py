@@ -14,7 +14,7 @@ from PIL import GifImagePlugin, Image
 from deceiver.console.viewer.chrome import HELP_KEY, paint
 from deceiver.console.viewer.scene import Scene
 from deceiver.core.errors import InputError
-from deceiver.core.runs.files import write_whole
+from deceiver.core.runs.files import check_replacing, write_whole
 
 Frame = NDArray[np.uint8]  # (y, x, RGBX)
 
@@ -31,7 +31,7 @@ def _writing(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot write {path}: {error.strerror}.", "Choose another place.") from None
 
 
-def check_destination(path: Path) -> None:
+def check_destination(path: Path, *, force: bool) -> None:
     """Refuse now what would otherwise fail after all the drawing."""
     if path.suffix.lower() not in (".png", ".gif"):
         raise InputError(f"Cannot tell what to write to {path}.", "End the name with .png or .gif.")
@@ -41,11 +41,14 @@ def check_destination(path: Path) -> None:
         folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write {path}: {folder} is not a writable folder.", "Choose another place.")
+    check_replacing(path, force=force)
 
 
-def export(scene: Scene, path: Path, *, seconds: float, size: tuple[int, int] | None = None) -> None:
+def export(
+    scene: Scene, path: Path, *, seconds: float, size: tuple[int, int] | None = None, force: bool = False
+) -> None:
     """Play until the scene ends or `seconds` have passed. A GIF holds all of it and a PNG the last of it."""
-    check_destination(path)
+    check_destination(path, force=force)
     surface = pygame.Surface(size or scene.size, depth=32)
 
     def picture() -> Frame:
@@ -60,6 +63,7 @@ def export(scene: Scene, path: Path, *, seconds: float, size: tuple[int, int] | 
         for _ in _moments(scene, seconds):
             pass
         Image.fromarray(picture()[..., :3]).save(file, "PNG")
+    check_replacing(path, force=force)  # one may have appeared during the drawing
     with _writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, file.getvalue())

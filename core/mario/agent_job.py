@@ -10,7 +10,7 @@ from deceiver.agents.linear import Diverged
 from deceiver.core.errors import JobError
 from deceiver.core.mario.agent_run import AGENT_FILE, AgentConfig, levels_of
 from deceiver.core.mario.episodes import Episodes
-from deceiver.core.mario.evaluation import evaluate, note_obstacles
+from deceiver.core.mario.evaluation import evaluate, note_obstacles, summarise
 from deceiver.core.mario.learners import Knowledge, Pilot
 from deceiver.core.mario.players import find_player, heuristic
 from deceiver.core.mario.stall import Stall
@@ -31,11 +31,12 @@ def train_agent(session: Session, config: AgentConfig) -> None:
     if config.levels:  # a generated level comes with its proof
         note_obstacles(session, training.levels)
     session.drive("train", training, publish=training.publish)
-    make_agent, progress = find_player(session.folder), []
+    make_agent, outcomes = find_player(session.folder), []
     for level in training.levels:
         session.check_stop()
-        progress.append(evaluate(make_agent, level).progress)
-    session.report(score=100 * float(np.mean(progress)))
+        outcomes.append(evaluate(make_agent, level))
+    summary = summarise(outcomes)
+    session.report(score=100 * summary.progress, games=summary.games, distinct_games=summary.distinct_games)
     if 2 * training.totals["stuck"] > config.iterations:
         session.note(
             f"The agent got no further for ten seconds in {training.totals['stuck']:,.0f} of "

@@ -1,11 +1,13 @@
 """How an agent does on a level, and where its episodes end."""
 
+import hashlib
+from array import array
 from collections.abc import Callable, Iterable
 from statistics import fmean
 from typing import NamedTuple
 
 from deceiver.core.mario.game import Agent, Game
-from deceiver.core.mario.level import Level
+from deceiver.core.mario.level import Level, fingerprint
 from deceiver.core.mario.solver import solve
 from deceiver.core.mario.stall import Stall
 from deceiver.core.mario.state import Status
@@ -33,6 +35,7 @@ class End(NamedTuple):
 class Outcome(NamedTuple):
     level: Level
     ends: list[End]
+    distinct_games: int  # episodes in which Mario takes a path that no earlier one took
 
     @property
     def finish_rate(self) -> float:
@@ -41,6 +44,29 @@ class Outcome(NamedTuple):
     @property
     def progress(self) -> float:
         return fmean(end.progress for end in self.ends)
+
+
+class Summary(NamedTuple):
+    """Rates are over all episodes, since each seed is an equally likely draw of the agent's play."""
+
+    progress: float
+    finish_rate: float
+    stuck_rate: float
+    games: int
+    distinct_games: int
+
+
+def summarise(outcomes: Iterable[Outcome]) -> Summary:
+    """Of one agent with the same seeds on each level. A copy of a level repeats its games, so counts once."""
+    every = list(outcomes)
+    distinct = {fingerprint(outcome.level): outcome for outcome in every}.values()
+    return Summary(
+        fmean(outcome.progress for outcome in distinct),
+        fmean(outcome.finish_rate for outcome in distinct),
+        fmean(end.how == "stuck" for outcome in distinct for end in outcome.ends),
+        sum(len(outcome.ends) for outcome in every),
+        sum(outcome.distinct_games for outcome in distinct),
+    )
 
 
 def end_of(game: Game) -> End:
@@ -52,14 +78,16 @@ def end_of(game: Game) -> End:
 
 def evaluate(make_agent: Callable[[int], Agent], level: Level, episodes: int = 1, seed: int = 0) -> Outcome:
     """Each episode is from the start, with a fresh agent whose seed counts on from `seed`."""
-    ends = []
+    ends, paths = [], set()
     for episode in range(episodes):
         game, agent = Game(level), make_agent(seed + episode)
-        stall = Stall(game)
+        stall, path, x, y = Stall(game), array("d"), game.states["x"], game.states["y"]
         while not (game.over or stall.stuck):
             game.act(agent(game))
+            path.extend((x.item(), y.item()))
         ends.append(end_of(game))
-    return Outcome(level, ends)
+        paths.add(hashlib.sha256(path).digest())
+    return Outcome(level, ends, len(paths))
 
 
 def obstacle_of(level: Level) -> str | None:

@@ -31,8 +31,11 @@ def record_of(generated: Generated) -> dict[str, Any]:
     }
 
 
-def export(generated: Generated, folder: Path, *, picture: bool = True) -> Path:
-    """Write `level-SEED` as .txt, .json and .png, and return the first. Other files of that name are kept."""
+def export(generated: Generated, folder: Path, *, picture: bool = True, force: bool = False) -> Path:
+    """Write `level-SEED` as .txt, .json and .png, and return the first.
+
+    Other files of that name are kept, and these take the next free number, unless `force` replaces them.
+    """
     record = record_of(generated) | {"actions": generated.proof.action_digits}
     contents = {
         ".txt": format_level(generated.level, generated.text_format).encode(),
@@ -45,8 +48,8 @@ def export(generated: Generated, folder: Path, *, picture: bool = True) -> Path:
     for number in itertools.count(1):
         stem = generated.level.name if number == 1 else f"{generated.level.name}-{number}"
         files = {folder / f"{stem}{suffix}": content for suffix, content in contents.items()}
-        if all(holds(path, content) or not os.path.lexists(path) for path, content in files.items()):
+        if force or all(holds(path, content) or not os.path.lexists(path) for path, content in files.items()):
             break
     for path, content in files.items():
-        write_new_file(path, content)
+        write_new_file(path, content, force=force)
     return folder / f"{stem}.txt"

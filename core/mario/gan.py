@@ -17,6 +17,7 @@ from deceiver.core.runs.store import find_run
 from deceiver.generators.level_gan import LATENT_SIZE, decode, generator_shapes
 
 KIND = "mario-gan"
+BUNDLED = "bundled"  # its name in records, where a run that is so called goes by its path
 GAN_FILE = "gan.safetensors"
 BUNDLED_GAN = ASSETS / "weights" / "level-gan.safetensors"
 
@@ -26,7 +27,7 @@ class LevelGan:
     weights: dict[str, NDArray[np.float32]]
     alphabet: Tiles  # the tile of each of the generator's symbols
     rows: int
-    name: str = "bundled"
+    name: str = BUNDLED
 
     def windows(self, latents: NDArray[Any]) -> Tiles:
         """(batch, latent) to (batch, row, column), as the generator made them."""
@@ -43,7 +44,7 @@ class LevelGan:
 def load_gan(run: str | RunFolder | None = None) -> LevelGan:
     """The GAN of a `train-gan` run, by name or path, as of its last checkpoint; or else the bundled one."""
     if run is None:
-        return read_gan(BUNDLED_GAN, "bundled")
+        return read_gan(BUNDLED_GAN, BUNDLED)
     folder = run if isinstance(run, RunFolder) else find_run(run)
     if folder.manifest().kind != KIND:
         raise InputError(f"{folder.name} is not a level GAN.", "Train one: deceiver mario train-gan")
@@ -51,7 +52,7 @@ def load_gan(run: str | RunFolder | None = None) -> LevelGan:
         raise InputError(
             f"{folder.name} has saved no GAN yet.", f"Carry it on: deceiver resume {folder.name}"
         )
-    return read_gan(folder.path / GAN_FILE, folder.name)
+    return read_gan(folder.path / GAN_FILE, str(folder.path) if folder.name == BUNDLED else folder.name)
 
 
 def read_gan(path: Path, name: str) -> LevelGan:

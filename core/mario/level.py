@@ -1,7 +1,7 @@
 """A level: its tiles, and the places that follow from them."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -115,10 +115,14 @@ def unpacked(rows: list[Any]) -> list[Level]:
     return [Level(tiles, name, *(mark and Cell(*mark) for mark in marks)) for tiles, name, *marks in rows]
 
 
-def digest_of(levels: Iterable[Level]) -> str:
+def fingerprint(level: Level) -> Hashable:
     """The same for levels that play the same, whatever their names."""
-    content = [(each.tiles.shape, each.tiles.tobytes(), each.start, each.finish_column) for each in levels]
-    return hashlib.sha256(repr(content).encode()).hexdigest()[:6]
+    return level.tiles.shape, level.tiles.tobytes(), level.start, level.finish_column
+
+
+def digest_of(levels: Iterable[Level]) -> str:
+    """Of their fingerprints, and short enough to show."""
+    return hashlib.sha256(repr(list(map(fingerprint, levels))).encode()).hexdigest()[:6]
 
 
 def find_gaps(tiles: Tiles) -> list[Gap]:

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterator
 from functools import partial
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from deceiver.core.mario.deep.practice import Games, Step
 from deceiver.core.mario.deep.run import DEEP, STEP_SECONDS, DeepConfig, Material, material_of
 from deceiver.core.mario.deep.stream import FRESH_EVERY_STEPS, Stream
 from deceiver.core.mario.engine import centred
-from deceiver.core.mario.evaluation import evaluate, note_obstacles
+from deceiver.core.mario.evaluation import evaluate, note_obstacles, summarise
 from deceiver.core.mario.learners import RANDOM_MOVE_WEIGHTS
 from deceiver.core.mario.state import ACTION_NAMES
 from deceiver.core.runs.session import Session
@@ -138,13 +137,14 @@ class Training:
 
     def _evaluate(self) -> None:
         player = partial(DeepPilot, self.brain())
-        outcomes = [evaluate(player, level, self._config.eval.episodes) for level in self._tests]
+        summary = summarise(evaluate(player, level, self._config.eval.episodes) for level in self._tests)
         self._results = {
-            "score": 100 * fmean(outcome.progress for outcome in outcomes),
-            "finish_rate": fmean(outcome.finish_rate for outcome in outcomes),
-            "stuck_rate": fmean(end.how == "stuck" for outcome in outcomes for end in outcome.ends),
+            "score": 100 * summary.progress,
+            "finish_rate": summary.finish_rate,
+            "stuck_rate": summary.stuck_rate,
         }
         self._session.log(self.done, {f"eval/{name}": value for name, value in self._results.items()})
+        self._results |= {"games": summary.games, "distinct_games": summary.distinct_games}
         self._session.report(**self._results)
 
     def _parts(self) -> dict[str, Any]:

@@ -114,16 +114,23 @@ def test_with_no_display_each_names_the_alternatives(command, smoke_copy, monkey
         ("view-samples --export a.jpg", "End the name with .png or .gif"),
         ("view-samples --export folder.png", "is not a file"),
         ("view-samples --export kept.png/a.png", "kept.png"),
-        ("view-samples --export kept.png --threshold nan", "--threshold cannot be nan"),
-        ("view-samples --export kept.png --action jump", "no action called 'jump'"),
-        ("view-samples --export kept.png --sample 9999", "no synthetic sample 9999"),
-        ("view-samples --export kept.png --sample 0 --threshold 0 --only rejected", "The filters hide"),
-        ("watch --export kept.png --size 10x10", "--size cannot be '10x10'"),
-        ("watch --export kept.png --seconds inf", "--seconds cannot be inf"),
+        ("view-samples --export kept.png --force --threshold nan", "--threshold cannot be nan"),
+        ("view-samples --export kept.png --force --action jump", "no action called 'jump'"),
+        ("view-samples --export kept.png --force --sample 9999", "no synthetic sample 9999"),
+        (
+            "view-samples --export kept.png --force --sample 0 --threshold 0 --only rejected",
+            "The filters hide",
+        ),
+        ("watch --export kept.png --force --size 10x10", "--size cannot be '10x10'"),
+        ("watch --export kept.png --force --seconds inf", "--seconds cannot be inf"),
+        ("watch --export new.gif --seconds 1e30", "from 0 to 3,600"),
+        ("mario play --export new.gif --seconds nan", "from 0 to 3,600"),
+        (f"view-samples --export new.png --sample {10**30}", "no synthetic sample"),
+        (f"mario eval solver --seed {10**30}", "4294967296"),
         ("watch --seconds 3", "Add --export"),
         ("mario play --agent luigi", "Choose from solver, heuristic, deep, you"),
-        ("mario play --agent you --export kept.png", "no window for you"),
-        ("mario play missing.txt --export kept.png", "missing.txt"),
+        ("mario play --agent you --export kept.png --force", "no window for you"),
+        ("mario play missing.txt --export kept.png --force", "missing.txt"),
         ("mario play missing.txt --seed 0", "--seed is for generated levels"),
         ("mario play --width 0", "cannot be 0 columns"),
     ],
@@ -133,6 +140,17 @@ def test_bad_input_is_named_and_costs_no_file(command, smoke_copy, tmp_path, arg
     (tmp_path / "kept.png").write_text("mine")
     assert cause in command(*arguments.split(), status=2)
     assert (tmp_path / "kept.png").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "arguments", ["view-samples", "watch --seconds 0", "mario play --width 16 --seconds 0"]
+)
+def test_an_export_replaces_a_file_only_by_force(command, smoke_copy, tmp_path, arguments):
+    (path := tmp_path / "kept.png").write_text("mine")
+    assert "replace it with --force" in command(*arguments.split(), "--export", path, status=2)
+    assert path.read_text() == "mine"
+    command(*arguments.split(), "--export", path, "--force")
+    assert path.read_bytes().startswith(b"\x89PNG")
 
 
 def test_with_no_runs_both_say_how_to_start_one(command):

@@ -5,11 +5,13 @@ from deceiver.core.jobs import execute
 from deceiver.core.mario.agent_job import Training
 from deceiver.core.mario.agent_run import AgentConfig, agent_config, create_agent_run
 from deceiver.core.mario.death_map import death_line
-from deceiver.core.mario.evaluation import evaluate
+from deceiver.core.mario.evaluation import evaluate, summarise
 from deceiver.core.mario.features import paper_view, state_features
 from deceiver.core.mario.game import Game
+from deceiver.core.mario.learners import Pilot
 from deceiver.core.mario.level_text import format_level
-from deceiver.core.mario.players import find_player
+from deceiver.core.mario.players import PLAYERS, built_in_name, find_player
+from deceiver.core.mario.state import ACTION_NAMES
 from deceiver.core.reports.report import write_report
 from deceiver.core.runs.metrics import read_metrics
 
@@ -85,3 +87,48 @@ def test_runs_are_reported_evaluated_and_raced(new_run, deceiver, tmp_path):
     found = deceiver("mario", "eval", "approx-q", "--levels", level, "--maps", tmp_path, "--json").json()
     assert 100 * found["levels"][0]["progress"] == pytest.approx(runs[1].state().results["score"])
     assert len(list(tmp_path.glob("X*.png"))) == 1
+
+
+def test_games_that_repeat_one_another_count_once(sketch):
+    flat, gap = sketch("X" * 40), sketch("X" * 10 + "-" * 20 + "X" * 10)
+    outcomes = [evaluate(find_player("heuristic"), level, 5) for level in (flat, sketch("X" * 40), gap)]
+    summary = summarise(outcomes)
+    assert (summary.games, summary.distinct_games, summary.finish_rate) == (15, 2, 0.5)
+    walk, sprint = map(ACTION_NAMES.index, ("forward", "sprint forward"))
+    assert evaluate(lambda seed: lambda game: (walk, sprint)[seed % 2], flat, 5).distinct_games == 2
+
+
+def test_eval_counts_distinct_games_and_replaces_a_map_only_by_force(deceiver, sketch, tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.txt").write_text(format_level(sketch("X" * 40)))
+    (tmp_path / "b.png").write_text("mine")
+    command = ("mario", "eval", "solver", "--levels", tmp_path, "--episodes", 3, "--maps", tmp_path)
+    assert "b.png exists already" in deceiver(*command, status=2).stderr
+    assert [path.read_text() for path in tmp_path.glob("*.png")] == ["mine"]
+    assert "over 1 distinct game of 6 played." in deceiver(*command, "--force").stdout
+    assert (tmp_path / "b.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("name", ["deep", "solver", "heuristic", "you"])
+def test_a_run_named_like_a_built_in_agent_and_that_agent_both_stay_reachable(new_run, name):
+    execute(run := new_run("approx-q", iterations=1))
+    assert built_in_name(name, "you") == name
+    path = run.path.rename(run.path.with_name(name))
+    with pytest.raises(InputError, match="names both a run and a built-in") as caught:
+        built_in_name(name, "you")
+    assert str(path) in caught.value.remedy and f"builtin:{name}" in caught.value.remedy
+    assert isinstance(find_player(str(path))(), Pilot)
+    assert built_in_name(f"builtin:{name}", "you") == name
+    if name != "you":
+        assert find_player(f"builtin:{name}") is PLAYERS[name]
+        with pytest.raises(InputError, match="names both"):
+            find_player(name)
+
+
+def test_a_run_named_like_a_learner_is_ambiguous_once_that_learner_has_a_newer_run(new_run):
+    execute(run := new_run("approx-q", iterations=1))
+    run.path.rename(run.path.with_name("approx-q"))
+    assert isinstance(find_player("approx-q")(), Pilot)
+    execute(newer := new_run("approx-q", iterations=1))
+    with pytest.raises(InputError, match=f"(?s)both a run and the newest approx-q agent.*{newer.name}"):
+        find_player("approx-q")
