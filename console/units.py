@@ -20,3 +20,8 @@ def size(count: float) -> str:
 
 def number(value: float | None, spec: str = ",.2f") -> str:
     return "–" if value is None else format(value, spec)
+
+
+def stickiness(chance: float) -> str:
+    """What stands beside a score, since the two kinds cannot be compared."""
+    return f"with sticky actions at {chance:g}" if chance else "without sticky actions"

@@ -8,7 +8,7 @@ from msgspec import Struct
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.session import Session, Watcher
-from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
+from deceiver.core.settings import Layer, as_text, flatten, refuse_changes, resolve
 
 
 class Job(NamedTuple):
@@ -58,11 +58,14 @@ def schema_of(run: RunFolder) -> type[Struct]:
 def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None = None) -> bool:
     """Start or resume `run` in this process, and tell whether a signal, such as Ctrl-C's, stopped it.
 
+    An edit of its config.toml counts as one of the `changes`.
     `watch` gets its state twice a second, on another thread.
     """
     job, schema = job_of(run), schema_of(run)
     before = flatten(run.config(schema))
-    config = resolve(schema, before, changes or {})
+    recorded = run.settings()
+    edits = {key: value for key, value in run.written_settings().items() if value != recorded.get(key)}
+    config = resolve(schema, before, edits, changes or {})
     changed = {key: value for key, value in flatten(config).items() if value != before[key]}
     if run.state().status == "finished":
         if changed:
@@ -71,11 +74,15 @@ def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None 
                 f"Start a new run from them, with --config {run.config_path} and your --set.",
             )
         return False
-    refuse_changes(changed, job.changeable, "once a run has started")
+    for key in changed:
+        edited = f": set it back to {as_text(before[key])} in {run.config_path}" if key in edits else ""
+        refuse_changes([key], job.changeable, f"once a run has started{edited}")
     if job.check:
         resolve_name(job.check)(config)
 
     def carry_on(session: Session) -> None:
+        if changed or edits or run.manifest().format == 1:  # which kept no record to tell an edit by
+            run.write_config(config)
         for key, value in changed.items():
             # What the agent learns from is part of the result, so a change to it shows in every report.
             tell = session.note if key.startswith("synthetic.") else session.say
@@ -85,8 +92,6 @@ def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None 
     with run.locked():
         if run.state().status == "finished":
             return False
-        if changed:
-            run.write_config(config)
         session = Session(run, watch)
         session.execute(carry_on)
         return session.interrupted

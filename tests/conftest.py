@@ -67,3 +67,22 @@ def smoke_run(tmp_path_factory):
 def smoke_copy(smoke_run, runs_folder):
     """`smoke_run`, copied into this test's runs folder."""
     return RunFolder(shutil.copytree(smoke_run.path, runs_folder / "smoke"))
+
+
+@pytest.fixture
+def check_restoring():
+    """Put a new emulator back to each moment of two random games, in any order, and check labels there."""
+
+    from deceiver.core.atari.config import EmulatorSettings
+    from deceiver.core.atari.emulator import Emulator
+    from deceiver.core.atari.game import Game
+    from deceiver.core.atari.held_out import repeats, windows
+
+    def check(name, steps):
+        settings = EmulatorSettings(noop_max=0, max_episode_steps=steps * 2 // 3)
+        game, checker = Game(Emulator(name, settings), 1), Emulator(name, settings)
+        played = windows(game, lambda _, rng: rng.integers(game.actions, size=1), steps, 2)
+        for moment in game.rng.permutation(steps):
+            assert repeats(checker, played[moment], played[moment][0].action), moment
+
+    return check

@@ -9,7 +9,7 @@ import typer
 
 from deceiver.console.cli.options import Assignments, ConfigFile, Force, NewName, RunName
 from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
-from deceiver.console.units import duration, number, size
+from deceiver.console.units import duration, size
 
 if TYPE_CHECKING:
     from deceiver.core.atari.config import AtariConfig
@@ -62,7 +62,9 @@ def run(
         ),
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Decides every random draw. The default is 0.")] = None,
-    steps: Annotated[int | None, typer.Option(help="The agent's steps, warm-up included.")] = None,
+    steps: Annotated[
+        int | None, typer.Option(help="Steps to play, warm-up and held-out play included.")
+    ] = None,
     config_file: ConfigFile = None,
     assignments: Assignments = None,
     name: NewName = None,
@@ -120,6 +122,7 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Play whole games with a run's latest weights. The run is left as it is."""
+    from deceiver.console.cli.summary import score_in_words
     from deceiver.core.atari.outputs import Outputs
     from deceiver.core.runs.store import find_run
     from deceiver.core.settings import parse_assignments
@@ -127,26 +130,28 @@ def evaluate(
     folder = find_run(name, lambda run: Outputs(run).agent_path.exists(), "run with an Atari agent")
     changes = parse_assignments(assignments or [])
     with terminal(stderr=True).status("Playing") as status:
-        from deceiver.core.atari.evaluation import evaluate_run, mean_scores
+        from deceiver.core.atari.evaluation import evaluate_run, findings
 
-        played = evaluate_run(
+        played, config = evaluate_run(
             folder,
             changes,
             episodes=episodes,
             seed=seed,
             on_step=lambda finished: status.update(f"Playing: {finished} games done"),
         )
-    scores = mean_scores(played)
+    found = findings(played, config)._asdict()
     if as_json:
-        print_json({"name": folder.name, **scores, "episodes": [episode._asdict() for episode in played]})
+        print_json({"name": folder.name, **found, "episodes": [episode._asdict() for episode in played]})
         return
     raw = [episode.score for episode in played]
     terminal().print(
-        f"{folder.name} scores {number(scores['score'])} ({number(scores['score_clipped'])} clipped) "
-        f"over {len(played)} game{'s' * (len(played) > 1)}, from {min(raw):,g} to {max(raw):,g}."
+        f"{folder.name} scores {score_in_words(found)}, from {min(raw):,g} to {max(raw):,g}.", soft_wrap=True
     )
-    if cut := sum(episode.truncated for episode in played):
-        say(f"Note: {cut} of them were cut short by emulator.max_episode_steps.", "yellow")
+    limit, cut = config.emulator.max_episode_steps, [episode.steps for episode in played if episode.truncated]
+    if own := [steps for steps in cut if steps < limit]:
+        say(f"Note: {len(own)} of them ran into the game's own time limit, of {max(own):,} steps.", "yellow")
+    if ours := len(cut) - len(own):
+        say(f"Note: {ours} of them were cut short by emulator.max_episode_steps, at {limit:,}.", "yellow")
 
 
 @app.command(

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from deceiver.console.cli.output import print_json, say, terminal
 from deceiver.console.cli.summary import print_summary
-from deceiver.console.units import duration, number
+from deceiver.console.units import duration, number, stickiness
 from deceiver.core.errors import JobError
 from deceiver.core.jobs import execute
 from deceiver.core.runs.folder import RunFolder
@@ -29,7 +29,9 @@ def _overall(state: RunState) -> str:
     if state.seconds_left and state.status == "running":
         parts.append(f"about {duration(state.seconds_left)} left")
     if state.results.get("score") is not None:
-        parts.append(f"score {number(state.results['score'], ',.1f')}")
+        sticky = state.results.get("sticky_actions")
+        kind = "" if sticky is None else f" {stickiness(sticky)}"
+        parts.append(f"score {number(state.results['score'], ',.1f')}{kind}")
     return ", ".join(parts)
 
 

@@ -90,10 +90,11 @@ def runs(as_json: JsonFlag = False) -> None:
                 method_of(summary["config"]) or "–",
                 number(summary["progress"], ".0%"),
                 number(summary.get("score"), ",.1f"),
+                number(summary.get("sticky_actions"), "g"),
                 duration(summary["seconds"]),
                 duration(summary["seconds_left"] or None),
             )
             for summary in summaries
         )
-        header = ("name", "status", "game", "method", "done", "score", "time", "left")
-        print_table(rows, header=header, numeric=range(4, 8))
+        header = ("name", "status", "game", "method", "done", "score", "sticky", "time", "left")
+        print_table(rows, header=header, numeric=range(4, 9))

@@ -1,16 +1,27 @@
 """One run, described for people and for scripts."""
 
 import shlex
+from collections.abc import Mapping
 from typing import Any
 
 from rich.text import Text
 
 from deceiver.console.cli.output import STATUS_STYLES, print_table, terminal
-from deceiver.console.units import duration, number
+from deceiver.console.units import duration, number, stickiness
 from deceiver.core.errors import damaged
 from deceiver.core.runs.folder import RunFolder
 
 _SHOWN_THRESHOLDS = (0.0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9)
+
+
+def score_in_words(found: Mapping[str, Any]) -> str:
+    """Of an evaluation's findings. A run in format 1 has no count of its games."""
+    words = f"{number(found['score'])} ({number(found['score_clipped'])} clipped) "
+    words += stickiness(found["sticky_actions"])
+    if games := found.get("games"):
+        words += f", over {games:,} game{'s' * (games > 1)}"
+        words += f", only {found['distinct_games']:,} distinct" if found["distinct_games"] < games else ""
+    return words
 
 
 def _atari_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
@@ -20,13 +31,10 @@ def _atari_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
             "setup",
             f"{config['game']}, preset {config['preset']}, method {config['method']}, seed {config['seed']}",
         ),
-        ("steps", f"{summary['env_steps']:,} with collection, and {summary['updates']:,} updates"),
+        ("steps", f"{summary['env_steps']:,} in all, and {summary['updates']:,} updates"),
     ]
     if summary["score"] is not None:
-        when = f"at step {summary['evaluated_at']:,}"
-        rows.append(
-            ("score", f"{number(summary['score'])} ({number(summary['score_clipped'])} clipped) {when}")
-        )
+        rows.append(("score", f"{score_in_words(summary)}, at step {summary['evaluated_at']:,}"))
     if synthetic["generated"]:
         kept = f"{synthetic['kept']:,} kept of {synthetic['generated']:,}"
         rows.append(("synthetic", f"{kept}, at confidence {synthetic['threshold']:.2f} or more"))

@@ -86,7 +86,8 @@ class Run:
         from deceiver.core.atari.evaluation import evaluate_run
 
         with _keeping_threads():
-            return [episode.score for episode in evaluate_run(self.folder, episodes=episodes, seed=seed)]
+            played, _ = evaluate_run(self.folder, episodes=episodes, seed=seed)
+        return [episode.score for episode in played]
 
     def samples(self, source: Literal["synthetic", "real"] = "synthetic") -> Experience:
         """Of the last round: the generated clips that the threshold keeps, or the real rewarded ones."""

@@ -9,7 +9,14 @@ from msgspec import Meta, Struct
 
 from deceiver.agents.settings import AgentSettings
 from deceiver.assets import ASSETS
-from deceiver.core.atari.games import MARIO, allow_import, find_game, game_names
+from deceiver.core.atari.games import (
+    MARIO,
+    STICKY_ACTIONS,
+    allow_import,
+    find_game,
+    game_names,
+    sticky_actions_of,
+)
 from deceiver.core.errors import InputError
 from deceiver.core.settings import Layer, describe, read_layer, resolve
 from deceiver.generators.settings import DiffusionSettings, PredictorSettings
@@ -26,8 +33,9 @@ METHODS: tuple[str, ...] = get_args(Method)
 class EmulatorSettings(Struct, frozen=True, forbid_unknown_fields=True):
     games: Annotated[int, Meta(ge=1, le=64, description="Games that the agent plays at once.")] = 8
     sticky_actions: Annotated[
-        float, Meta(ge=0, lt=1, description="Chance that a frame repeats the last frame's action.")
-    ] = 0.0
+        float,
+        Meta(ge=0, lt=1, description="Chance that a frame repeats the last frame's action. 0 outside Atari."),
+    ] = STICKY_ACTIONS
     noop_max: Annotated[int, Meta(ge=0, le=1000, description="Most idle frames as an Atari game starts.")] = (
         30
     )
@@ -104,7 +112,9 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
     preset: Annotated[str, Meta(description="The preset that the other settings started from.")] = "quick"
     method: Annotated[Method, Meta(description="What is added to the agent's batches.")] = "deceiver"
     seed: Annotated[int, Meta(ge=0, le=2**32 - 1, description="Decides every random draw.")] = 0
-    steps: Annotated[int, Meta(ge=1, le=10**10, description="The agent's steps, warm-up included.")] = 250_000
+    steps: Annotated[
+        int, Meta(ge=1, le=10**10, description="Steps to play, warm-up and held-out play included.")
+    ] = 250_000
     device: Annotated[
         Literal["auto", "cpu", "cuda"], Meta(description="`auto` is CUDA where there is one, else the CPU.")
     ] = "auto"
@@ -175,6 +185,14 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
         budget = self.collect.budget_steps
         return budget if self.collect.source == "random" else min(budget, self.steps // 2)
 
+    @property
+    def held_out_steps(self) -> int:
+        """In each round. Where they come out of `steps`, they and the probes take at most half of it."""
+        if self.collect.source == "random":
+            return self.predictor.held_out_steps
+        most = (self.steps - self.collect_budget) // self.collect.rounds // 5
+        return max(1, min(self.predictor.held_out_steps, most))
+
     def round_step(self, number: int) -> int:
         """When a round after the first starts. The rounds share evenly what the first leaves of the run."""
         return self.collect_budget + (number - 1) * (self.steps - self.collect_budget) // self.collect.rounds
@@ -183,7 +201,8 @@ class AtariConfig(Struct, frozen=True, forbid_unknown_fields=True):
 def preset_layers(game: str, preset: str) -> list[Layer]:
     """The preset's file, and then the one that it has for this game, as far as they exist."""
     files = {file.stem: file for file in (ASSETS / "presets").glob("*.toml")}
-    return [read_layer(files[name]) for name in (preset, f"{preset}-{game}") if name in files]
+    layers: list[Layer] = [read_layer(files[name]) for name in (preset, f"{preset}-{game}") if name in files]
+    return layers if game in game_names() else [*layers, {"emulator.sticky_actions": 0.0}]
 
 
 def chosen_config(
@@ -208,6 +227,8 @@ def atari_config(*layers: Layer, files: Iterable[Path] = ()) -> AtariConfig:
             "Leave out the preset, or keep in the file only the keys that you want to change.",
         )
     base = preset_layers(game, preset)
+    if game in game_names() and (sticky := sticky_actions_of(chosen.game)) is not None:
+        base.append({"emulator.sticky_actions": sticky})
     config = resolve(AtariConfig, *base, *given, {"game": game, "preset": preset})
     if config.collect.rounds > 1 and config.collect.source == "random":
         raise InputError(

@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from deceiver.core.errors import InputError, blamed
 
 MARIO = "mario"
+STICKY_ACTIONS = 0.25  # as Machado et al. (2018) advise, so that no agent scores by memorising one game
 IMPORTS = "DECEIVER_IMPORT"  # the modules that the user allows, with commas between them
 
 # ale-py ships these ROMs, and they load for two or more players only.
@@ -36,7 +37,6 @@ def _gymnasium_ids() -> list[str]:
 def find_game(spelling: str) -> str:
     """`ALE/SpaceInvaders-v5`, `SpaceInvadersNoFrameskip-v4` and `space-invaders` are `space_invaders`.
 
-    An Atari id names the game only: frame skip and sticky actions come from the settings alone.
     Any other id stays as it is, and a module that it names is not imported.
     """
     given = spelling.strip().removeprefix("ale_py:")
@@ -56,6 +56,14 @@ def find_game(spelling: str) -> str:
         f"There is no single-player game called {spelling!r}.",
         f"{hint}List Atari's: deceiver games. Name your own as module:id.",
     )
+
+
+def sticky_actions_of(spelling: str) -> float | None:
+    """What an Atari id stands for. A plain name leaves it to the preset."""
+    name = spelling.strip().lower()
+    if "noframeskip" in name or name.endswith("-v4"):
+        return 0.0
+    return STICKY_ACTIONS if name.endswith(("-v0", "-v5")) else None
 
 
 def short_name(game: str) -> str:

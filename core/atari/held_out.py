@@ -26,9 +26,11 @@ class Move(NamedTuple):
 
 
 def equivalent(checker: Simulator, moves: Sequence[Move], action: int) -> bool:
+    return action == moves[0].action or (checker.rewinds and repeats(checker, moves, action))
+
+
+def repeats(checker: Simulator, moves: Sequence[Move], action: int) -> bool:
     """Whether `action`, in place of the first move's, leaves every frame and reward of `moves` as it was."""
-    if action == moves[0].action or not checker.rewinds:
-        return action == moves[0].action
     checker.restore(moves[0].before)
     for index, move in enumerate(moves):
         step = checker.step(move.action if index else action)
@@ -55,7 +57,7 @@ def likeness(config: AtariConfig, seed: int) -> tuple[NDArray[np.float32], int]:
     """(action, action): how often two have the same effect in random play. And the steps that took."""
     game = Game(open_game(config), seed)
     emulator, actions = game.emulator, len(game.emulator.action_names)
-    probes = min(_MOST_PROBES, int(config.predictor.held_out_steps * _PROBES_PER_HELD_OUT_STEP))
+    probes = min(_MOST_PROBES, int(config.held_out_steps * _PROBES_PER_HELD_OUT_STEP))
     if not (config.predictor.pooled and emulator.rewinds and probes):
         return np.eye(actions, dtype=np.float32), 0
     alike = np.zeros((actions, actions), np.float32)
@@ -85,7 +87,7 @@ class HeldOutPlay:
         largest: dict[int, float],
     ) -> None:
         self.label, self.act, self.largest = label, act, largest
-        self.done, self.total, self.steps = 0, config.predictor.held_out_steps, config.collect.clip_steps
+        self.done, self.total, self.steps = 0, config.held_out_steps, config.collect.clip_steps
         self.game, self.checker = Game(open_game(config), seed), open_game(config)
         by_action = self.total, len(self.checker.action_names)
         self.result = HeldOut(

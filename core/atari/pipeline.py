@@ -8,7 +8,7 @@ import numpy as np
 
 from deceiver.core.atari import models
 from deceiver.core.atari.config import AtariConfig
-from deceiver.core.atari.evaluation import mean_scores, play_episodes
+from deceiver.core.atari.evaluation import findings, play_episodes
 from deceiver.core.atari.held_out import Act
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.atari.play import Play, RandomCollection
@@ -51,7 +51,7 @@ class _Pipeline:
             self.play_round(number)
         self.train()
         self.publish()
-        if training.evaluated_at != training.total:  # evaluation is off, so any score is of earlier weights
+        if training.evaluated_at < training.total:  # evaluation is off, so any score is of earlier weights
             session.report(score=None, score_clipped=None)
         if training.play.blank():
             session.note("Every frame of the game is the same. Check the bounds of its observation space.")
@@ -66,24 +66,26 @@ class _Pipeline:
 
     @property
     def counted_steps(self) -> int:
-        return self.training.done + sum(self.apart.values())
+        return self.training.play.steps + sum(self.apart.values())
 
     def count(self) -> None:
         self.session.report(env_steps=self.counted_steps, updates=self.training.updates)
 
     def evaluation_due(self) -> bool:
         every, done, last = self.config.eval.every_steps, self.training.done, self.training.evaluated_at
-        return bool(every) and (done // every > last // every or last < done == self.training.total)
+        return bool(every) and (done // every > last // every or last < self.training.total <= done)
 
     def train(self, until: Callable[[], bool] = lambda: False) -> None:
         def pause() -> bool:
             self.count()
             return until() or self.evaluation_due()
 
-        while not until():
+        while True:
             if self.evaluation_due():
                 self.evaluate()
-            elif self.training.done == self.training.total:
+                if until():  # or a resume during the generators would repeat it, and time it after them
+                    self.session.save("agent", self.training)
+            elif until() or self.training.done >= self.training.total:
                 return
             else:
                 self.session.drive(
@@ -112,14 +114,17 @@ class _Pipeline:
             session.check_stop()
 
         episodes = play_episodes(training.dqn, config, self.compute.threads, on_step)
-        scores = mean_scores(episodes)
-        spread = {"score_std": float(np.std([episode.score for episode in episodes]))}
-        counted = {"env_steps": self.counted_steps}
-        session.log(
-            training.done, {f"eval/{name}": value for name, value in (scores | spread | counted).items()}
-        )
-        session.report(**scores, evaluated_at=training.done)
-        if any(episode.truncated for episode in episodes):
+        found = findings(episodes, config)
+        logged = {
+            "eval/score": found.score,
+            "eval/score_clipped": found.score_clipped,
+            "eval/score_std": float(np.std([episode.score for episode in episodes])),
+            "eval/distinct": found.distinct_games,
+            "eval/env_steps": self.counted_steps,
+        }
+        session.log(training.done, logged)
+        session.report(**found._asdict(), evaluated_at=training.done)
+        if any(e.truncated and e.steps >= config.emulator.max_episode_steps for e in episodes):
             session.note(
                 f"Some evaluation games were cut short at {config.emulator.max_episode_steps:,} steps."
             )
@@ -146,6 +151,8 @@ class _Pipeline:
         if training.round < number:
             due = config.round_step(number) if number > 1 else 0
             self.train(until=lambda: training.play.enough and training.done >= due)
+            if number == 1:
+                session.report(mixing_from=training.done)
         training.mix_in(None)  # frees the last round's
         for source in range(number, 0, -1):
             if buffer := Round(session, config, self.compute, source, self.source).buffer():
@@ -170,4 +177,7 @@ class _Pipeline:
         held_out = outputs.held_out()
         real = outputs.real() if self.config.collect.source == "random" else None
         self.apart[number] = (int(held_out.played.sum()) if held_out else 0) + (real.steps if real else 0)
+        # The paper's random collection can be longer than its whole training, so it comes on top.
+        if self.config.collect.source == "learner":
+            self.training.spent_by_others = sum(self.apart.values())
         self.count()

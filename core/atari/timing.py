@@ -27,7 +27,7 @@ def round_units(config: AtariConfig) -> dict[str, tuple[int, int]]:
     settings, wanted, rounds = config.diffusion, config.collect.clips_per_sign, config.collect.rounds
     return {
         "predictor": (config.predictor.updates, rounds),
-        "held-out play": (config.predictor.held_out_steps, rounds),
+        "held-out play": (config.held_out_steps, rounds),
         "diffusion shared": (settings.updates_on(2 * wanted, shared=True), 1),
         **{f"diffusion {name}": (settings.updates_on(wanted), rounds) for name in SIGNS.values()},
         "generate": (config.synthetic.count, rounds),

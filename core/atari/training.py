@@ -22,7 +22,11 @@ from deceiver.core.seeds import stream_seed
 
 
 class AgentTraining:
-    """Batches are mixed from the moment that it is given samples."""
+    """Batches are mixed from the moment that it is given samples.
+
+    Its clock is the run's budget. Steps that others spend of it move the schedules on and earn their
+    updates too, so every method ends with the same steps and the same updates.
+    """
 
     def __init__(self, config: AtariConfig, compute: Compute) -> None:
         self.config, self.compute, self.settings, self.total = config, compute, config.agent, config.steps
@@ -46,12 +50,13 @@ class AgentTraining:
         self.rng = np.random.default_rng(stream_seed(config.seed, "agent draws"))
         self.synthetic: ClipBuffer | None = None
         self.round = 0  # whose samples `synthetic` holds
+        self.spent_by_others = 0
         self.updates = 0
         self.evaluated_at = 0
 
     @property
     def done(self) -> int:
-        return self.play.steps
+        return self.play.steps + self.spent_by_others
 
     def mix_in(self, buffer: ClipBuffer | None) -> None:
         self.synthetic = buffer
@@ -79,11 +84,13 @@ class AgentTraining:
     def _step(self) -> dict[str, float]:
         """A step of every game. The updates that it earns are made meanwhile, on the steps before it."""
         settings, before, metrics = self.settings, self.done, dict[str, float]()
-        actions = self.act(self.play.states()[: self.total - before], self.rng)
+        # After others have spent steps, some games sit out once, so that every arm stops at the same steps.
+        games = min(len(self.play.games) - before % len(self.play.games), self.total - before)
+        actions = self.act(self.play.states()[:games], self.rng)
         due = (before + len(actions) - settings.warmup_steps) // settings.update_every_steps
 
         def learn() -> None:
-            while self.updates < due and self.done:
+            while self.updates < due and self.play.steps:
                 metrics.update(self.update())
 
         played = self.play.step(actions, meanwhile=learn)

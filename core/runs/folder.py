@@ -14,9 +14,10 @@ from msgspec import Struct
 from deceiver.core.errors import InputError, JobError, damaged
 from deceiver.core.runs.files import write_whole
 from deceiver.core.runs.state import FORMAT_VERSION, Manifest, RunState
-from deceiver.core.settings import Config, nested, read_layer, resolve
+from deceiver.core.settings import Config, flatten, nested, read_layer, resolve
 
 Document = TypeVar("Document")
+_SETTINGS = "settings.json"
 
 
 class _Versioned(Struct):
@@ -88,18 +89,27 @@ class RunFolder:
             return latest
         return state
 
-    def settings(self) -> dict[str, Any]:
-        """The resolved settings by dotted key, whatever the kind of run."""
+    def written_settings(self) -> dict[str, Any]:
+        """What config.toml says now, by dotted key. It may have been edited."""
         settings = read_layer(self.config_path)
         if len(settings) < self.manifest().settings:
             raise damaged(self.config_path, "settings are missing")
         return settings
 
+    def settings(self) -> dict[str, Any]:
+        """Those that it really runs with, by dotted key, whatever the kind of run."""
+        written, manifest = self.written_settings(), self.manifest()
+        if manifest.format == 1 and not (self.path / _SETTINGS).exists():
+            return written | {"seed": manifest.seed}  # all that format 1 recorded apart from config.toml
+        return self.read_json(_SETTINGS, dict[str, Any])
+
     def config(self, schema: type[Config]) -> Config:
         return resolve(schema, self.settings())
 
     def write_config(self, config: Struct) -> None:
+        """The record comes second, so that a kill in between leaves what looks like an edit."""
         write_whole(self.config_path, msgspec.toml.encode(config))
+        self.write_json(_SETTINGS, flatten(config))
 
     @contextmanager
     def locked(self, stop_command: str = "") -> Iterator[None]:
@@ -158,18 +168,23 @@ class RunFolder:
 
     def summary(self) -> dict[str, Any]:
         """The document that `--json` prints."""
-        manifest, state = self.manifest(), self.state()
-        return state.results | {
-            "name": self.name,
-            "kind": manifest.kind,
-            "status": state.status,
-            "path": str(self.path),
-            "created": manifest.created,
-            "stage": state.stage,
-            "progress": state.progress,
-            "seconds": state.seconds,
-            "seconds_left": state.seconds_left,
-            "error": state.error or None,
-            "notes": state.notes,
-            "config": nested(self.settings()),
-        }
+        manifest, state, settings = self.manifest(), self.state(), self.settings()
+        sticky = settings.get("emulator.sticky_actions")
+        return (
+            state.results
+            | ({} if sticky is None else {"sticky_actions": sticky})
+            | {
+                "name": self.name,
+                "kind": manifest.kind,
+                "status": state.status,
+                "path": str(self.path),
+                "created": manifest.created,
+                "stage": state.stage,
+                "progress": state.progress,
+                "seconds": state.seconds,
+                "seconds_left": state.seconds_left,
+                "error": state.error or None,
+                "notes": state.notes,
+                "config": nested(settings),
+            }
+        )

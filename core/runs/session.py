@@ -111,13 +111,18 @@ class Session:
     def restore(self, name: str, loop: Loop, part: int = 1) -> None:
         """Bring `loop` to the last checkpoint of stage `name`, if there is one."""
         checkpoint = self.checkpoint(name, part)
-        if checkpoint.path.exists():
-            loop.restore(checkpoint.load(_rings(loop)))
+        if checkpoint.exists():
+            remedy = "The run carried on from its other checkpoint."
+            loop.restore(checkpoint.load(_rings(loop), lambda cause: self.note(f"{cause} {remedy}")))
         elif self.stage(name).saved >= part:
             raise JobError(
                 f"{checkpoint.path} is missing, and starting over would replace what the run has learnt.",
                 f"Put it back, or start a new run with --config {self.folder.config_path}",
             )
+
+    def save(self, name: str, loop: Loop, part: int = 1) -> None:
+        self.checkpoint(name, part).save(loop.state(), _rings(loop))
+        self.stage(name).saved = part
 
     def drive(
         self,
@@ -152,8 +157,7 @@ class Session:
                 pending.clear()
 
         def save() -> None:
-            self.checkpoint(name, part.number).save(loop.state(), _rings(loop))
-            stage.saved = part.number
+            self.save(name, loop, part.number)
             publish()
 
         for metrics in () if until() else loop.run():

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import psutil
 from msgspec import Struct
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Another host's process cannot be looked up, so its run counts as dead after this long a silence.
 SILENCE_SECONDS = 120

@@ -6,6 +6,7 @@ import pytest
 import deceiver
 from deceiver.core.atari.config import atari_config
 from deceiver.core.atari.games import game_names
+from deceiver.core.atari.play import Play
 from deceiver.core.atari.synthetic import real_buffer
 from deceiver.core.atari.training import AgentTraining
 from deceiver.core.compute import set_up_compute
@@ -43,6 +44,27 @@ def test_every_game_gets_through_collection_and_updates(game):
     assert len(losses) == 5
     assert np.isfinite(losses).all()
     assert training.play.enough
+
+
+@pytest.mark.parametrize("game", game_names())
+def test_every_game_is_restored_exactly_for_the_check_of_labels(game, check_restoring):
+    check_restoring(game, steps=300)
+
+
+@pytest.mark.parametrize("game", game_names())
+def test_every_game_resumes_in_new_emulators_as_if_unbroken(game):
+    config = atari_config({"game": game, "emulator.games": 1, "emulator.max_episode_steps": 250})
+    unbroken, resumed = (Play(config, 999, "training", collecting=False) for _ in range(2))
+    actions = np.random.default_rng(0).integers(len(unbroken.action_names), size=(300, 1))
+    for step, action in enumerate(actions):
+        if step in (0, 100, 250):
+            stopped, resumed = resumed, Play(config, 999, "other", collecting=False)
+            resumed.replay.frames[:] = stopped.replay.frames
+            resumed.restore(stopped.state())
+            assert not resumed.restarted
+        unbroken.step(action), resumed.step(action)
+    assert np.array_equal(unbroken.replay.frames, resumed.replay.frames)
+    assert np.array_equal(unbroken.replay.rewards, resumed.replay.rewards)
 
 
 @pytest.mark.parametrize("game", UNLIKE)

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.settings import nested
 
 pytestmark = pytest.mark.soak
 
@@ -74,9 +75,7 @@ def test_ten_times_the_runs(command, smoke_run, runs_folder, tmp_path):
     for count in (10, 100):
         for seed in range(len(list(runs_folder.glob("*"))), count):
             path = shutil.copytree(smoke_run.path, runs_folder / f"run-{seed}", copy_function=os.link)
-            config = (path / "config.toml").read_text().replace("seed = 0", f"seed = {seed}")
-            (path / "config.toml").unlink()
-            (path / "config.toml").write_text(config)
+            RunFolder(path).write_config(nested(smoke_run.settings() | {"seed": seed}))
         costs.append(cost(*command, *[tmp_path / f"report-{count}"] * (command[0] == "report")))
     print(f"\n{command[0]}: {costs}")
     assert costs[1][0] < 10 * SLACK * costs[0][0]

@@ -43,7 +43,7 @@ def copy_run(smoke_run):
     def copy(name, settings=None, **changes):
         run = RunFolder(shutil.copytree(smoke_run.path, runs_root() / name))
         run.write_json("manifest.json", msgspec.structs.replace(run.manifest(), created=time.time()))
-        run.config_path.write_bytes(msgspec.toml.encode(nested(run.settings() | (settings or {}))))
+        run.write_config(nested(run.settings() | (settings or {})))
         state = run.state()
         results = state.results | changes.pop("results", {})
         run.write_json("state.json", msgspec.structs.replace(state, results=results, **changes))

@@ -161,7 +161,7 @@ def test_with_no_runs_both_say_how_to_start_one(command):
 @pytest.mark.parametrize(
     ("file", "old", "new", "cause"),
     [
-        ("config.toml", 'method = "deceiver"', 'method = "none"', "makes no samples"),
+        ("settings.json", '"deceiver"', '"none"', "makes no samples"),
         ("manifest.json", '"atari"', f'"{KIND}"', "only Atari runs"),
         ("state.json", "{", "", "state.json is damaged"),
     ],

@@ -20,12 +20,12 @@ from deceiver.core.mario.game import Game
 from deceiver.core.mario.players import PLAYERS
 from deceiver.core.mario.playlist import Playlist, from_files
 from deceiver.core.mario.state import Button
+from deceiver.core.settings import nested
 
 
 @pytest.fixture
 def watcher(use, smoke_copy):
-    settings = smoke_copy.config_path.read_text()
-    smoke_copy.config_path.write_text(settings.replace("max_episode_steps = 27000", "max_episode_steps = 40"))
+    smoke_copy.write_config(nested(smoke_copy.settings() | {"emulator.max_episode_steps": 40}))
     return use(WatchScene(Showing(smoke_copy)))
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from deceiver.core.atari.config import EmulatorSettings, atari_config
 from deceiver.core.atari.emulator import Emulator
-from deceiver.core.atari.evaluation import play_episodes
+from deceiver.core.atari.evaluation import findings, play_episodes
 from deceiver.core.atari.games import find_game, game_names
 from deceiver.core.atari.held_out import HeldOutPlay, Move, equivalent, likeness
 from deceiver.core.atari.play import Play, RandomCollection
@@ -45,7 +45,7 @@ def play(game, actions):
     return [(step.frame.tobytes(), *step[1:]) for step in map(game.step, actions)]
 
 
-@pytest.mark.parametrize("name", ["pong", "boxing", "ms_pacman", "riverraid"])
+@pytest.mark.parametrize("name", ["pong", "boxing", "ms_pacman", "riverraid", "qbert", "tetris"])
 def test_a_restored_game_goes_on_exactly_even_with_sticky_actions(name):
     first, second = (Emulator(name, EmulatorSettings(sticky_actions=0.25)) for _ in range(2))
     actions = np.random.default_rng(0).integers(len(first.action_names), size=300).tolist()
@@ -54,6 +54,11 @@ def test_a_restored_game_goes_on_exactly_even_with_sticky_actions(name):
     second.restore(first.state())
     assert play(second, actions[150:]) == play(first, actions[150:])
     assert np.array_equal(second.reset(), first.reset())
+
+
+@pytest.mark.parametrize("name", ["qbert", "tetris", "tic_tac_toe_3d", "miniature_golf", "pitfall2"])
+def test_games_that_a_clone_does_not_capture_come_back_at_every_step(name, check_restoring):
+    check_restoring(name, steps=30)
 
 
 def test_a_seeded_game_owes_nothing_to_the_one_before():
@@ -82,9 +87,8 @@ def test_evaluation_ends_on_a_game_that_waits_for_fire():
 
 def test_evaluation_scores_whole_games_raw_and_clipped():
     """Standing still and firing, with all three lives: an invader is worth 5 to 30 points."""
-    config = atari_config(
-        {"game": "space_invaders", "eval.episodes": 2, "eval.epsilon": 0, "emulator.noop_max": 0}
-    )
+    still = {"eval.epsilon": 0, "emulator.noop_max": 0, "emulator.sticky_actions": 0}
+    config = atari_config({"game": "space_invaders", "eval.episodes": 2}, still)
     game = Emulator(config.game, config.emulator)
     game.reset(0)
     rewards = []
@@ -92,8 +96,50 @@ def test_evaluation_scores_whole_games_raw_and_clipped():
         rewards.append(game.step(1).reward)
     assert game._ale.lives() == 0
     whole = (sum(rewards), np.count_nonzero(rewards), len(rewards), False)
-    assert play_episodes(Always(1, 6), config, 1) == [whole, whole]
+    assert play_episodes(Always(1, 6), config, 1) == [(*whole, None), (*whole, 0)]
     assert whole[0] >= 5 * whole[1] > 0
+
+
+class Tracking:
+    """Its action depends on all that it sees, so two games that part never meet again."""
+
+    actions = 6
+
+    def values(self, states):
+        return np.eye(6)[states[:, -1].sum(axis=(1, 2)) % 6]
+
+
+@pytest.mark.parametrize(("sticky", "distinct"), [(0, 1), (0.25, 4)])
+def test_games_that_repeat_one_another_are_counted_once(sticky, distinct):
+    brief = {"eval.epsilon": 0, "emulator.noop_max": 0, "emulator.max_episode_steps": 200}
+    config = atari_config({"eval.episodes": 4, "emulator.sticky_actions": sticky}, brief)
+    assert findings(play_episodes(Tracking(), config, 1), config)[2:] == (sticky, 4, distinct)
+
+
+def test_a_game_that_idle_frames_only_delay_is_a_repeat():
+    config = atari_config({"eval.episodes": 4, "eval.epsilon": 0, "emulator.noop_max": 8})
+    episodes = play_episodes(Always(0, 6), config, 1)
+    assert any(e.repeats is not None and episodes[e.repeats].steps != e.steps for e in episodes)
+
+
+@pytest.mark.parametrize(
+    ("game", "preset", "sticky"),
+    [
+        ("pong", "quick", 0.25),
+        ("pong", "smoke", 0.25),
+        ("pong", "full", 0.25),
+        ("pong", "paper", 0),
+        ("ALE/Pong-v5", "paper", 0.25),
+        ("PongNoFrameskip-v4", "quick", 0),
+        ("Pong-v4", "quick", 0),
+        ("mario", "quick", 0),
+        ("mine:Catch-v5", "quick", 0),
+    ],
+)
+def test_sticky_actions_follow_the_id_then_the_preset_unless_they_are_set(game, preset, sticky):
+    chosen = {"game": game, "preset": preset}
+    assert atari_config(chosen).emulator.sticky_actions == sticky
+    assert atari_config({"emulator.sticky_actions": 0.1}, chosen).emulator.sticky_actions == 0.1
 
 
 def test_a_cut_episode_is_not_terminal_and_rewards_are_clipped_for_learning():
@@ -117,7 +163,7 @@ def test_collection_gives_up_on_a_missing_sign_and_keeps_to_its_budget(game, ste
 
 
 def test_the_emulator_confirms_actions_that_look_alike_and_no_others():
-    game, checker = (Emulator("pong", EmulatorSettings()) for _ in range(2))
+    game, checker = (Emulator("pong", EmulatorSettings(sticky_actions=0)) for _ in range(2))
     game.reset(0)
     play(game, [0] * 30)
     before, names = game.state(), game.action_names

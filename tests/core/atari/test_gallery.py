@@ -101,7 +101,7 @@ def test_fresh_samples_need_only_one_signs_model(smoke_copy):
 
 
 def test_the_game_on_show_is_the_one_that_evaluation_plays(smoke_run):
-    (episode,) = evaluate_run(smoke_run, {"eval.episodes": 1, "emulator.max_episode_steps": 400})
+    (episode,), _ = evaluate_run(smoke_run, {"eval.episodes": 1, "emulator.max_episode_steps": 400})
     showing = Showing(smoke_run)
     for _ in range(400):
         showing.step()

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from deceiver.core.atari import held_out, pipeline
 from deceiver.core.atari.config import METHODS, atari_config
+from deceiver.core.atari.emulator import Emulator
+from deceiver.core.atari.evaluation import Episode
 from deceiver.core.atari.fresh import emerging_clips
 from deceiver.core.atari.launch import create_atari_run, needs_of
 from deceiver.core.atari.outputs import HeldOut, Outputs, Samples
@@ -43,7 +46,8 @@ def sha(run):
 def test_a_smoke_run_goes_through_every_stage(smoke_run):
     summary, outputs = smoke_run.summary(), Outputs(smoke_run)
     samples, real = outputs.samples(), outputs.real()
-    assert summary["env_steps"] == 3000 + 100 + 2 * (8 + 2 * 18)  # with held-out play and two probes
+    assert summary["env_steps"] == 3000
+    assert outputs.held_out().played.sum() == 100 + 2 * (8 + 2 * 18)  # held-out play and two probes
     assert summary["updates"] == (3000 - 500) // 16
     assert 32 <= summary["synthetic"]["kept"] < summary["synthetic"]["generated"] == 64
     assert samples.clips.shape == (64, 5, 84, 84)
@@ -78,6 +82,68 @@ def test_evaluating_does_not_disturb_training():
     run = finished(TINY, evaluated)
     assert list(read_metrics(run.metrics_path)["eval/score"].steps) == [70, 140, 160]
     assert sha(run) == sha(finished(TINY, evaluated, {"eval.every_steps": 0}))
+
+
+def stopping_at(monkeypatch, stage, units):
+    """Runs stop once, when `stage` has got as far as `units`."""
+    enter, due = Session.enter, [True]
+
+    def entering(session, name, done):
+        advance = enter(session, name, done)
+
+        def stopping(done):
+            advance(done)
+            if name == stage and done >= units and due:
+                session.stop_requested = due.pop()
+
+        return stopping
+
+    monkeypatch.setattr(Session, "enter", entering)
+
+
+def test_arms_take_the_same_steps_and_updates_and_no_evaluation_waits_for_the_generators(monkeypatch):
+    level = {"collect.source": "learner", "steps": 1600, "emulator.games": 8, "eval.every_steps": 400}
+    level |= {"agent.update_every_steps": 100, "emulator.max_episode_steps": 300, "collect.clip_steps": 2}
+    control, taken, step = finished(GENERATING, level, {"method": "none"}), [], Emulator.step
+    stopping_at(monkeypatch, "predictor", 2)
+    monkeypatch.setattr(Emulator, "step", lambda game, action: taken.append(game) or step(game, action))
+    monkeypatch.setattr(held_out, "equivalent", lambda *_: True)  # checks and evaluations teach nothing
+    monkeypatch.setattr(pipeline, "play_episodes", lambda *_: [Episode(0, 0, 1, False)])
+    execute(run := create_atari_run(atari_config(GENERATING, level, {"predictor.pooled": False})))
+    execute(run)
+    assert run.summary()["synthetic"]["kept"]
+    assert len(taken) - taken.count(taken[0]) == 1600  # the first only times the stages
+    for arm in (run, control):
+        assert (arm.summary()["env_steps"], arm.summary()["updates"]) == (1600, 15)
+        assert list(read_metrics(arm.metrics_path)["eval/env_steps"].values) == [400, 800, 1200, 1600]
+    metrics = read_metrics(run.metrics_path)
+    assert run.summary()["mixing_from"] == 800
+    assert metrics["eval/score"].seconds[1] < metrics["predictor/loss"].seconds[0]
+
+
+def test_qbert_stopped_and_resumed_from_the_older_checkpoint_ends_as_an_unbroken_run(monkeypatch):
+    qbert = {"game": "qbert", "method": "none", "steps": 300, "checkpoint.every_steps": 120}
+    unbroken = finished(TINY, qbert)
+    stopping_at(monkeypatch, "agent", 200)
+    execute(run := create_atari_run(atari_config(TINY, qbert)))
+    (run.checkpoints / "agent-b.safetensors").write_bytes(b"")
+    execute(run)
+    assert "agent: at 120 of" in run.log_path.read_text()
+    assert sha(run) == sha(unbroken)
+
+
+def test_an_edited_config_is_held_to_the_rules_of_a_resume(monkeypatch):
+    stopping_at(monkeypatch, "agent", 50)
+    execute(run := create_atari_run(atari_config(TINY, {"method": "none"})))
+    written = run.config_path.read_text()
+    run.config_path.write_text(written.replace("gamma = 0.98", "gamma = 0.5"))
+    with pytest.raises(InputError, match=r"agent\.gamma cannot change .* back to 0\.98 in .*config\.toml"):
+        execute(run)
+    assert run.summary()["config"]["agent"]["gamma"] == 0.98
+    run.config_path.write_text(written.replace("weight = 0.1", "weight = 0.3"))
+    execute(run)
+    assert run.summary()["config"]["synthetic"]["weight"] == 0.3
+    assert run.state().notes == ["On a resume, synthetic.weight changed from 0.1 to 0.3."]
 
 
 def test_a_game_with_no_rewards_says_so_and_trains_as_none_does():
@@ -134,7 +200,8 @@ def test_a_run_stopped_in_every_stage_ends_as_an_unbroken_one(changes, monkeypat
     assert run.state().results == unbroken.state().results
     if changes is ROUNDS:
         first, second = (Outputs(run, number).real() for number in (1, 2))
-        assert (first.steps <= 1000, second.steps, Outputs(run).samples().clips.shape[1]) == (True, 1500, 7)
+        spent = second.steps + Outputs(run, 1).held_out().played.sum()
+        assert (first.steps <= 1000, spent, Outputs(run).samples().clips.shape[1]) == (True, 1500, 7)
         trained, kept_back = (
             {clip.tobytes() for real in (first, second) for clip in real.clips[real.held_out == held_out]}
             for held_out in (False, True)

@@ -90,17 +90,20 @@ def test_weights_that_diverge_behind_a_finite_loss_replace_no_checkpoint():
 
 
 @pytest.mark.parametrize("damage", [lambda whole: whole[:-9], lambda whole: whole.replace(b", 6]", b", 7]")])
-def test_a_damaged_checkpoint_is_named_and_left_for_a_copy_to_replace(damage):
+def test_a_damaged_checkpoint_gives_way_to_the_one_before_and_two_are_left_for_a_copy_to_replace(damage):
     with pytest.raises(JobError):
         count(run := new_run(), Counting(full_disk))
-    whole = (path := run.checkpoints / "count.safetensors").read_bytes()
-    path.write_bytes(damage(whole))
-    with pytest.raises(JobError, match=r"count\.safetensors is damaged"):
+    older, newest = (run.checkpoints / f"{name}.safetensors" for name in ("count", "count-b"))
+    whole = older.read_bytes()
+    older.write_bytes(b"")
+    newest.write_bytes(damaged := damage(newest.read_bytes()))
+    with pytest.raises(JobError, match=r"count\.safetensors is damaged.*\n.*count-b\.safetensors is damaged"):
         count(run, Counting())
-    assert (run.state().status, path.read_bytes()) == ("failed", damage(whole))
-    path.write_bytes(whole)
+    assert (run.state().status, newest.read_bytes()) == ("failed", damaged)
+    older.write_bytes(whole)
     count(run, loop := Counting())
-    assert loop.first == 6
+    assert loop.first == 3
+    assert "count-b.safetensors is damaged" in run.state().notes[0]
 
 
 def test_an_end_that_cannot_be_recorded_is_a_failure_and_keeps_the_checkpoint():

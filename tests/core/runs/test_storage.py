@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -52,7 +55,24 @@ def test_a_ring_is_restored_from_each_checkpoint_and_its_files_stay_bounded(tmp_
         checkpoint, restored = Checkpoint(directory, "a stage"), np.zeros(10, np.int64)
         assert checkpoint.load({"frames": Ring(restored, 0)}) == {"written": written}
         assert restored.tolist() == rows.tolist()
-        assert sum(len(load_tree(path)["rows"]) for path in directory.glob("*.frames.*")) < 20
+        assert sum(len(load_tree(path)["rows"]) for path in directory.glob("*.frames.*")) < 40
+
+
+@pytest.mark.parametrize("damage", [lambda path: path.write_bytes(path.read_bytes()[:-1]), Path.unlink])
+def test_whichever_one_file_is_damaged_a_whole_checkpoint_is_left(tmp_path, damage):
+    checkpoint, rows = Checkpoint(whole := tmp_path / "whole", "agent"), np.arange(1, 11)
+    for written in (2, 4, 6, 8):
+        checkpoint.save({"written": written}, {"frames": Ring(rows, written)})
+    reached = []
+    for file in whole.iterdir():
+        damage((directory := shutil.copytree(whole, tmp_path / file.name)) / file.name)
+        checkpoint, restored = Checkpoint(directory, "agent"), np.zeros(10, np.int64)
+        reached.append(written := checkpoint.load({"frames": Ring(restored, 0)})["written"])
+        assert restored[:written].tolist() == rows[:written].tolist()
+        checkpoint.save({"written": 9}, {"frames": Ring(rows, 9)})
+        assert Checkpoint(directory, "agent").load({"frames": Ring(restored, 0)}) == {"written": 9}
+        assert restored[:9].tolist() == rows[:9].tolist()
+    assert sorted(reached) == [6, 6, 6, 8, 8, 8]
 
 
 def test_a_torn_line_is_ignored_and_what_a_resume_repeats_replaces_the_old(tmp_path):
