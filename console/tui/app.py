@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import os
 import pkgutil
 import time
 from collections.abc import Iterable
@@ -67,10 +68,9 @@ class Console(App[None]):
         """`select` names a run. `sweep` opens the sweeps, with a name or a TOML file's path."""
         super().__init__()
         self.animation_level = "none"
-        for name, built_in in self.available_themes.items():
-            if built_in.ansi or name.startswith(
-                "textual-"
-            ):  # the drawings blend colours, so need to know them
+        for name in self.available_themes:
+            # Ours replace Textual's own. An ANSI theme does not know its colours, which the drawings blend.
+            if name.startswith(("textual-", "ansi-")):
                 self.unregister_theme(name)
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -94,7 +94,7 @@ class Console(App[None]):
         self.run_worker(self._keep_polling())
         self.run_worker(self._measure_loads())
         self.run_worker(self._import_ahead())
-        if "/" in self._sweep or self._sweep.endswith(".toml"):
+        if "/" in self._sweep or os.sep in self._sweep or self._sweep.endswith(".toml"):
             self.runs.action_sweeps(file=self._sweep)
         elif self._sweep:
             self.runs.action_sweeps(self._sweep)
