@@ -105,8 +105,14 @@ def python(program: str, *arguments: str) -> list[str]:
 
 def call(home: Path, command: Sequence[str]) -> str:
     """What `command` prints in `home`, which holds its runs. A window opens on no screen."""
-    environment = os.environ | {"DECEIVER_RUNS": "runs", "SDL_VIDEODRIVER": "dummy"}
-    done = subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True, check=False)
+    environment = os.environ | {
+        "DECEIVER_RUNS": "runs",
+        "SDL_VIDEODRIVER": "dummy",
+        "PYTHONIOENCODING": "utf-8",
+    }
+    done = subprocess.run(
+        command, cwd=home, env=environment, capture_output=True, encoding="utf-8", check=False
+    )
     if done.returncode:
         raise JobError(f"A command of the benchmark failed: {done.stderr}")
     return done.stdout

@@ -4,6 +4,8 @@ The runs are copies of one. The newest is running, and holds a history of metric
 Textual app: a table of the same runs, read again each second, and a dialog. It draws no chart.
 """
 
+import logging
+import sys
 import tempfile
 import threading
 import time
@@ -105,6 +107,9 @@ _AGAINST = "bare Textual"
 
 
 def measure() -> Iterator[Row]:
+    if sys.platform == "win32":
+        logging.getLogger(__name__).warning("The console is not timed: Windows has no pseudo-terminals.")
+        return
     with tempfile.TemporaryDirectory() as home:
         first = token_run(Path(home))
         for runs, lines in INPUTS:

@@ -51,7 +51,7 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as root, patch.dict(os.environ, DECEIVER_RUNS=f"{root}/runs"):
         (folder := Path(root, "levels")).mkdir()
         for level in levels:
-            (folder / f"{level.name}.txt").write_text(format_level(level))
+            (folder / f"{level.name}.txt").write_text(format_level(level), encoding="utf-8")
         yield from _paper_agents(levels, str(folder))
         yield from _deep_agent(levels, str(folder), peer)
 

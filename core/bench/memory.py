@@ -4,15 +4,18 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
+import psutil
 from gymnasium import spaces
 
 from deceiver.core.bench.peer import peer_name
 from deceiver.core.bench.rows import Row, cost
 from deceiver.core.errors import JobError
-from deceiver.core.runs.detached import DECEIVER
+from deceiver.core.runs.processes import start_python
 
 # The agent and its buffers are the paper's. The generators are token ones, since those would take weeks.
 _CHANGES = (
@@ -31,18 +34,35 @@ def _peer_replay_bytes() -> int:
     return sum(array.nbytes for array in vars(replay).values() if isinstance(array, np.ndarray))
 
 
-def measure() -> Iterator[Row]:
-    peer = peer_name()
-    command = [*DECEIVER, "run", "boxing", "--preset", "paper"]
-    command += [f"--set={change}" for change in _CHANGES]
-    with tempfile.TemporaryDirectory() as runs:
-        process = subprocess.Popen(
-            command, env=os.environ | {"DECEIVER_RUNS": runs}, stdout=subprocess.DEVNULL
-        )
+def _peak_bytes(process: "subprocess.Popen[bytes]") -> int:
+    """The most memory that `process` held, once it has ended."""
+    peak = 0
+    if sys.platform == "win32":
+        with suppress(psutil.NoSuchProcess):
+            while process.poll() is None:
+                peak = psutil.Process(process.pid).memory_info().peak_wset
+                time.sleep(0.1)
+        status = process.wait()
+    else:
         _, status, usage = os.wait4(process.pid, 0)
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     if status:
         raise JobError("The benchmark's run failed, as it says above.")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return peak
+
+
+def measure() -> Iterator[Row]:
+    peer = peer_name()
+    command = ["-m", "deceiver", "run", "boxing", "--preset", "paper"]
+    command += [f"--set={change}" for change in _CHANGES]
+    with (
+        tempfile.TemporaryDirectory() as runs,
+        start_python(command, {"DECEIVER_RUNS": runs}, stdout=subprocess.DEVNULL) as process,
+    ):
+        try:
+            peak = _peak_bytes(process)
+        finally:
+            process.kill()
     yield cost(
         "paper agent, both buffers full",
         peak / 1e9,

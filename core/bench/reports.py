@@ -103,14 +103,17 @@ def _survey(survey: Survey, listing: Listing) -> str:
 
 
 def _plain_survey(runs: list[RunFolder]) -> list[Any]:
-    return [(tomllib.loads(r.config_path.read_text()), json.loads(r.state_path.read_text())) for r in runs]
+    return [
+        (tomllib.loads(r.config_path.read_text("utf-8")), json.loads(r.state_path.read_text("utf-8")))
+        for r in runs
+    ]
 
 
 def _plain_curves(runs: list[RunFolder]) -> Curves:
     curves = defaultdict[str, dict[str, Any]](lambda: defaultdict(list))
     for run in runs:
-        config = tomllib.loads(run.config_path.read_text())
-        with run.metrics_path.open() as file:
+        config = tomllib.loads(run.config_path.read_text("utf-8"))
+        with run.metrics_path.open(encoding="utf-8") as file:
             scores = [line["eval/score"] for line in map(json.loads, file) if "eval/score" in line]
         curves[config["game"]][config["method"]].append(scores)
     return {game: {method: np.array(c) for method, c in arms.items()} for game, arms in curves.items()}

@@ -1,13 +1,10 @@
 """A program in a terminal of its own, to type at and to read from."""
 
-import fcntl
 import os
-import pty
 import re
 import select
-import struct
 import subprocess
-import termios
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -53,8 +50,12 @@ class Terminal:
 def in_terminal(
     command: Sequence[str], environment: Mapping[str, str], columns: int, rows: int
 ) -> Iterator[Terminal]:
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
+    if sys.platform == "win32":
+        raise JobError("Python has no pseudo-terminals on Windows.")
+    import termios
+
+    ours, theirs = os.openpty()
+    termios.tcsetwinsize(theirs, (rows, columns))
     looks = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "COLUMNS": str(columns), "LINES": str(rows)}
     process = subprocess.Popen(
         command,

@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import shlex
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,6 +13,7 @@ from typing import IO, Any
 from deceiver.core.errors import JobError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.listing import Entry
+from deceiver.core.runs.processes import start_python
 from deceiver.core.runs.store import runs_root
 
 # -P keeps files in the working directory from standing in for modules.
@@ -32,10 +32,10 @@ def run_argument(run: RunFolder) -> str:
 
 
 def _written(file: IO[bytes], last_bytes: int | None = None) -> str:
-    """Leaves the file's position, which the command shares, where it is."""
-    size = os.fstat(file.fileno()).st_size
-    count = min(size, last_bytes or size)
-    return os.pread(file.fileno(), count, size - count).decode(errors="replace")
+    """For a command that has ended, since it shares the file's position."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(size - min(size, last_bytes or size))
+    return file.read().decode(errors="replace")
 
 
 class Detached:
@@ -43,13 +43,11 @@ class Detached:
         self.arguments, self._started = list(arguments), time.time()
         try:
             self._output, self._errors = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
-            self.process = subprocess.Popen(
-                [*DECEIVER, *arguments],
-                stdin=subprocess.DEVNULL,
+            self.process = start_python(
+                ["-m", "deceiver", *arguments],
+                {"DECEIVER_RUNS": str(runs_root())},
                 stdout=self._output,
                 stderr=self._errors,
-                env=os.environ | {"DECEIVER_RUNS": str(runs_root())},
-                start_new_session=True,
             )
         except (OSError, ValueError) as error:
             raise JobError(f"{command_line(arguments)} cannot be started: {error}.") from None
@@ -68,12 +66,12 @@ class Detached:
         return None
 
     def last_words(self) -> str:
-        """The end of its standard error, which is where a command says what went wrong."""
+        """The end of its standard error, where a command that has ended says what went wrong."""
         lines = _written(self._errors, _TAIL_BYTES).strip().splitlines()[-_TAIL_LINES:]
         return "\n".join(lines) or (f"It ended with status {self.exit_status}." if self.exit_status else "")
 
     def conclusion(self) -> str:
-        """The last line of its standard output."""
+        """The last line of its standard output, once it has ended."""
         return _written(self._output, _TAIL_BYTES).strip().rpartition("\n")[2]
 
     def document(self) -> Any:

@@ -1,13 +1,12 @@
 """Carry a sweep out on this machine, in a pool bounded by its cores, memory and GPUs."""
 
-import os
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from deceiver.core import machine
+from deceiver.core.runs.processes import start_python
 from deceiver.core.runs.store import runs_root
 from deceiver.core.sweeps import RUNS_PER_GPU
 from deceiver.core.sweeps.grid import Member, Sweep
@@ -73,20 +72,9 @@ class _Pool:
         record, gpu = self.sweep.record, self.gpu_for(member)
         environment = {"DECEIVER_RUNS": str(runs_root())} | ({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {})
         with record.log_path(member.run).open("wb") as log:
-            process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-Pm",
-                    "deceiver.core.sweeps.worker",
-                    self.sweep.kind,
-                    record.config_path(member.run),
-                ],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                env=os.environ | environment,
-                start_new_session=True,  # Ctrl-C reaches the sweep, which stops its runs in good order
-            )
+            # Ctrl-C reaches only the sweep, which stops its runs in good order.
+            worker = ("-m", "deceiver.core.sweeps.worker", self.sweep.kind, record.config_path(member.run))
+            process = start_python(worker, environment, stdout=log, stderr=log)
         self.slots.append(_Slot(member, process, gpu))
 
     def wait(self) -> None:
@@ -105,9 +93,8 @@ class _Pool:
                 continue
             self.slots.remove(slot)
             if process and process.returncode:
-                words = (
-                    self.sweep.record.log_path(member.run).read_text(errors="replace").strip().splitlines()
-                )
+                log = self.sweep.record.log_path(member.run).read_text(encoding="utf-8", errors="replace")
+                words = log.strip().splitlines()
                 error = "\n".join(words[-2:]) or f"Its process ended with status {process.returncode}."
                 yield Event(member.run.name, "failed", error)
             elif process or status_of(member.run) != "interrupted":
