@@ -17,7 +17,7 @@ class Job(NamedTuple):
     schema: str  # a frozen struct of settings
     function: str  # takes the session and the config
     changeable: tuple[str, ...] = ()  # patterns of the keys that `resume` may change
-    check: str = ""  # takes the config, and raises `InputError` if this machine cannot run it
+    check: str = ""  # takes the config and the run, and raises `InputError` if this machine cannot run it
 
 
 JOBS = {
@@ -78,7 +78,7 @@ def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None 
         edited = f": set it back to {as_text(before[key])} in {run.config_path}" if key in edits else ""
         refuse_changes([key], job.changeable, f"once a run has started{edited}")
     if job.check:
-        resolve_name(job.check)(config)
+        resolve_name(job.check)(config, run)
 
     def carry_on(session: Session) -> None:
         if changed or edits or run.manifest().format == 1:  # which kept no record to tell an edit by

@@ -58,14 +58,15 @@ def study(
         sweeps.print_cost(plan.sweep, jobs, as_json)
         return
     carry_on(plan.prepare())
-    failed = []
+    # Now that the GAN and the copies exist. The levels may also have been edited while it trained.
+    plan, failed = plan_study(levels, test, gan, parse_assignments(assignments or [])), []
     if status_of(plan.gan) == "finished":
         failed = sweeps.launch(plan.sweep, executor, jobs=jobs, minutes=minutes, sbatch=sbatch)
     _print_result(plan, as_json)
     if left := len(unfinished(plan.sweep)):
         say(f"{left:,} of {len(plan.sweep.members):,} runs have not finished. The same command carries on.")
     else:
-        say(f"For the curves and CSV files: deceiver report {plan.sweep.name} --out report")
+        say(f"For the curves and CSV files: deceiver report {plan.sweep.record.argument} --out report")
     sweeps.raise_for(failed)
 
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deceiver.console.cli.options import Assignments, complete_run
+from deceiver.console.cli.options import Assignments, Force, complete_run
 from deceiver.console.cli.output import STATUS_STYLES, JsonFlag, print_json, print_table, say, terminal
 from deceiver.console.phrases import cost_lines, interval
 from deceiver.console.units import number
 from deceiver.core.errors import InputError, JobError
-from deceiver.core.sweeps import RUNS_PER_GPU, SLURM_MINUTES
+from deceiver.core.sweeps import MOST_MINUTES, MOST_RUNS, RUNS_PER_GPU, SLURM_MINUTES
 
 if TYPE_CHECKING:
     from deceiver.core.sweeps.grid import Sweep
@@ -29,8 +29,12 @@ class Executor(StrEnum):
 
 ExecutorOption = Annotated[Executor, typer.Option(help="Where the runs go.", case_sensitive=False)]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="List the runs and their cost.")]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Local runs at once. The default fits the cores.")]
-Minutes = Annotated[int, typer.Option(min=1, help="Each Slurm job's time limit. It then requeues.")]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, max=MOST_RUNS, help="Local runs at once. The default fits the cores.")
+]
+Minutes = Annotated[
+    int, typer.Option(min=1, max=MOST_MINUTES, help="Each Slurm job's time limit. It then requeues.")
+]
 Sbatch = Annotated[
     list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option of sbatch. May be repeated.")
 ]
@@ -42,12 +46,24 @@ def _sweep_names() -> list[str]:
     return [record.name for record in list_sweeps()]
 
 
+def _tell_of_changes(sweep: "Sweep") -> None:
+    from deceiver.core.settings import as_text
+
+    if kept := " ".join(f"{key}={as_text(value)}" for key, value in sweep.kept.items()):
+        say(f"{sweep.name} keeps the defaults that it began with: {kept}. --set changes them.", "yellow")
+    if outdated := sweep.outdated:
+        say(f"Its game, levels or GAN have been edited, so runs that start again: {outdated:,}.", "yellow")
+
+
 def print_cost(sweep: "Sweep", jobs: int | None, as_json: bool, runs_per_gpu: int = RUNS_PER_GPU) -> None:
-    from deceiver.core.sweeps.plan import cost_of
+    from deceiver.core.sweeps.plan import cost_of, wants_gpu
     from deceiver.core.sweeps.record import status_of
 
     with terminal(stderr=True).status("Trying each kind of run for a moment"):
         cost = cost_of(sweep, jobs, runs_per_gpu)
+    _tell_of_changes(sweep)
+    if cost.seconds is None and any(map(wants_gpu, sweep.members)):
+        say("The time is unknown: these runs need CUDA, and there is none here to try them on.")
     members = [{"name": m.run.name, "status": status_of(m.run)} for m in sweep.members]
     if as_json:
         print_json({"name": sweep.name, **cost._asdict(), "members": members})
@@ -120,6 +136,7 @@ def launch(
     runs_per_gpu: int = RUNS_PER_GPU,
 ) -> list[str]:
     """Run or submit what is missing. Returns the runs that failed."""
+    _tell_of_changes(sweep)
     if executor is Executor.local:
         return _run_here(sweep, jobs, runs_per_gpu)
     from deceiver.core.settings import parse_assignments
@@ -156,7 +173,9 @@ def sweep(
     stop: Annotated[bool, typer.Option("--stop", help="Have the sweep's runs save and exit.")] = False,
     scores: Annotated[bool, typer.Option("--scores", help="Show the scores and verdicts so far.")] = False,
     jobs: Jobs = None,
-    runs_per_gpu: Annotated[int, typer.Option(min=1, help="Local runs that share each GPU.")] = RUNS_PER_GPU,
+    runs_per_gpu: Annotated[
+        int, typer.Option(min=1, max=MOST_RUNS, help="Local runs that share each GPU.")
+    ] = RUNS_PER_GPU,
     minutes: Minutes = SLURM_MINUTES,
     sbatch: Sbatch = None,
     as_json: JsonFlag = False,
@@ -180,7 +199,7 @@ def sweep(
     failed = launch(chosen, executor, jobs=jobs, minutes=minutes, sbatch=sbatch, runs_per_gpu=runs_per_gpu)
     _print_progress(chosen.record, as_json)
     if chosen.record.counts()["finished"] and chosen.kind != "mario-gan":
-        say(f"Compare them: deceiver report {shlex.quote(chosen.name)} --out report")
+        say(f"Compare them: deceiver report {shlex.quote(chosen.record.argument)} --out report")
     raise_for(failed)
 
 
@@ -195,22 +214,24 @@ def report(
         list[str] | None,
         typer.Argument(
             metavar="RUN|SWEEP",
-            help="Left out, every run.",
+            help="Left out, every run. sweep:NAME is a sweep that shares its name with a run.",
             autocompletion=lambda incomplete: _sweep_names() + complete_run(incomplete),
         ),
     ] = None,
     tensorboard: Annotated[bool, typer.Option("--tensorboard", help="Also export every metric.")] = False,
+    force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare methods over seeds: an HTML page with verdicts, and its CSV and figure files."""
-    from deceiver.core.reports.report import export_tensorboard, write_report
+    from deceiver.core.reports.report import check_report_folder, export_tensorboard, write_report
     from deceiver.core.reports.results import runs_named
 
     runs = runs_named(names or [])
+    check_report_folder(out, force=force)
     if tensorboard:
-        export_tensorboard(runs, out / "tensorboard")
+        export_tensorboard(runs, out / "tensorboard", force=force)
         say(f"Exported: tensorboard --logdir {shlex.quote(str(out / 'tensorboard'))}")
-    written = write_report(runs, out)
+    written = write_report(runs, out, force=force)
     for name, why in written.left_out.items():
         say(f"Left out {name}: {why}.", "yellow")
     if as_json:

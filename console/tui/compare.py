@@ -18,9 +18,9 @@ from deceiver.console.tui.theme import Palette, palette_of
 from deceiver.console.tui.top_bar import TopBar
 from deceiver.console.tui.workspace import LiveScreen, Workspace
 from deceiver.console.units import number
-from deceiver.core.runs.comparison import Group, differing_settings, grouped
+from deceiver.core.runs.comparison import Group, differing_settings, grouped, task_of
 from deceiver.core.runs.curves import mean_and_spread
-from deceiver.core.runs.listing import Entry
+from deceiver.core.runs.listing import STICKY_ACTIONS, Entry
 
 _FIRST_METRICS = ("train/score", "eval/score")
 _NOT_SMOOTHED = ("eval/", "collect/", "samples/", "train/epsilon")
@@ -75,7 +75,10 @@ class CompareScreen(LiveScreen):
         self.groups = grouped(self._entries, by_seed=self._by_seed)
         count, groups = len(self._entries), len(self.groups)
         caption = f"Comparing {count:,} run{'s' * (count != 1)}"
-        self._top_bar.show_caption(caption + f" in {groups:,} group{'s' * (groups != 1)}" * (groups < count))
+        caption += f" in {groups:,} group{'s' * (groups != 1)}" * (groups < count)
+        if (tasks := len(set(map(task_of, self._entries)))) > 1:
+            caption += f", on {tasks:,} different tasks"
+        self._top_bar.show_caption(caption)
         self._table = self._difference_table(palette_of(self.app))
         self._differences.styles.width = self._table[0].cell_length
         self._differences.redraw()
@@ -112,8 +115,10 @@ class CompareScreen(LiveScreen):
         return [Strip.join([line(*grouping), self.workspace.lens.hints(palette)])]
 
     def _difference_table(self, palette: Palette) -> list[Strip]:
-        differing = differing_settings(self._entries)
-        rows: list[list[Span]] = [[(title, palette.muted) for title in ("  run", "score", *differing)]]
+        sticky = [STICKY_ACTIONS] * any(entry.sticky_actions is not None for entry in self._entries)
+        differing = list(dict.fromkeys([*sticky, *differing_settings(self._entries)]))
+        titles = ["sticky" if key == STICKY_ACTIONS else key for key in differing]
+        rows: list[list[Span]] = [[(title, palette.muted) for title in ("  run", "score", *titles)]]
         for colour, group in enumerate(self.groups):
             mean, spread = group.score
             score = number(mean, ",.1f") + ("" if spread is None else f" ± {spread:,.1f}")

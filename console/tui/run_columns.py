@@ -59,6 +59,10 @@ def _left(entry: Entry) -> str:
     return duration(entry.state.seconds_left) if entry.state and entry.state.seconds_left else ""
 
 
+def _sticky(entry: Entry) -> str:
+    return "" if entry.sticky_actions is None else f"{entry.sticky_actions:g}"
+
+
 def _age(entry: Entry) -> str:
     if entry.created is None:
         return ""
@@ -99,8 +103,9 @@ def run_columns(marked: Container[str]) -> list[Column[Entry]]:
         Column("stage", 9, _stage, widest=18),
         Column("progress", 10, _progress(5), from_width=60, until_width=150),
         Column("progress", 25, _progress(20), from_width=150),
-        Column("speed", 7, _plain(_speed), right=True, from_width=74),
+        Column("speed", 7, _plain(_speed), right=True, from_width=88),
         Column("score", 6, score, right=True),
+        Column("sticky", 6, _plain(_sticky), right=True),
         Column("left", 7, _plain(_left), right=True),
         Column("started", 8, _plain(_age), right=True, from_width=118),
     ]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from deceiver.core import machine
 from deceiver.core.atari.config import FRAME_SHAPE, AtariConfig
+from deceiver.core.atari.game_code import game_inputs, refuse_edited
 from deceiver.core.atari.games import short_name
 from deceiver.core.atari.processes import while_collecting, while_evaluating
 from deceiver.core.errors import InputError
@@ -88,8 +89,10 @@ def _check_room(what: str, needed: int, free: int) -> None:
         )
 
 
-def check_machine(config: AtariConfig) -> None:
-    """Holds for a resumed run too, whose files are on disk already."""
+def check_machine(config: AtariConfig, run: RunFolder | None = None) -> None:
+    """Holds for a resumed `run` too, whose files are on disk already."""
+    if run:
+        refuse_edited(run, config.game)
     _check_room("memory", needs_of(config).memory_bytes, machine.free_memory_bytes())
     if not config.is_atari:
         from deceiver.core.atari.simulator import open_game
@@ -124,5 +127,11 @@ def create_atari_run(config: AtariConfig, name: str | None = None) -> RunFolder:
     results = {"env_steps": 0, "updates": 0, "score": None, "score_clipped": None, "weights_sha256": None}
     nothing = {"synthetic": {"generated": 0, "kept": 0}}
     return create_run(
-        "atari", config, seed=config.seed, stem=short_name(config.game), name=name, results=results | nothing
+        "atari",
+        config,
+        seed=config.seed,
+        stem=short_name(config.game),
+        name=name,
+        results=results | nothing,
+        inputs=game_inputs(config.game),
     )

@@ -59,7 +59,7 @@ def _measure_on(path: Path, runs: list[RunFolder]) -> Iterator[Row]:
     follow = partial(_survey, Survey(), Listing())
     works: dict[str, tuple[Work, Work, str]] = {
         "report on": (
-            partial(write_report, runs, path.with_name("report")),
+            partial(write_report, runs, path.with_name("report"), force=True),
             lambda: _plain_figures(curves := _plain_curves(runs), _plain_statistics(curves, 3)),
             "json, scipy.stats and matplotlib",
         ),

@@ -5,11 +5,12 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, Struct
 
 from deceiver.core.errors import JobError
-from deceiver.core.mario.level import Level, packed, unpacked
+from deceiver.core.mario.level import Level, digest_of, packed, unpacked
 from deceiver.core.mario.level_files import read_levels
 from deceiver.core.mario.tiles import IS_FLOOR
 from deceiver.core.runs.files import load_tree, save_tree
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.inputs import Inputs
 from deceiver.core.runs.store import create_run
 from deceiver.core.settings import Layer, resolve
 
@@ -91,6 +92,15 @@ def create_agent_run(config: AgentConfig, name: str | None = None) -> RunFolder:
 
 def _keep(run: RunFolder, levels: list[Level]) -> None:
     save_tree(run.path / LEVELS_FILE, {"levels": packed(levels)})
+
+
+def agent_inputs(config: AgentConfig) -> Inputs:
+    return {"levels": digest_of(read_levels(config.levels))} if config.levels else {}
+
+
+def kept_inputs(run: RunFolder) -> Inputs:
+    has_copies = run.config(AgentConfig).levels and (run.path / LEVELS_FILE).exists()
+    return {"levels": digest_of(levels_of(run))} if has_copies else {}
 
 
 def levels_of(run: RunFolder) -> list[Level]:

@@ -15,6 +15,7 @@ from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_levels
 from deceiver.core.mario.tiles import Tiles
 from deceiver.core.runs.files import load_tree, save_tree
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.inputs import Inputs, digest_of_arrays
 from deceiver.core.runs.store import create_run
 from deceiver.generators.level_gan import WINDOW_COLUMNS, GanSettings
 
@@ -26,7 +27,9 @@ MAX_CORPUS_COLUMNS = 1_000_000
 class GanConfig(Struct, frozen=True, forbid_unknown_fields=True):
     corpus: Annotated[str, Meta(description="A folder of levels. Empty stands for the bundled ones.")] = ""
     seed: Annotated[int, Meta(ge=0, lt=2**32, description="Fixes the whole run.")] = 0
-    checkpoint_steps: Annotated[int, Meta(ge=1, description="Steps between checkpoints and samples.")] = 500
+    checkpoint_steps: Annotated[
+        int, Meta(ge=1, le=10**12, description="Steps between checkpoints and samples.")
+    ] = 500
     threads: Annotated[int, Meta(ge=1, le=256, description="CPU threads.")] = 1
     gan: GanSettings = GanSettings()
 
@@ -65,6 +68,14 @@ def corpus_of(run: RunFolder) -> list[Tiles]:
         save_tree(path, {"levels": read_corpus(run.config(GanConfig).corpus)})
     levels: list[Tiles] = load_tree(path)["levels"]
     return levels
+
+
+def gan_inputs(config: GanConfig) -> Inputs:
+    return {"corpus": digest_of_arrays(read_corpus(config.corpus))}
+
+
+def kept_inputs(run: RunFolder) -> Inputs:
+    return {"corpus": digest_of_arrays(corpus_of(run))} if (run.path / CORPUS_FILE).exists() else {}
 
 
 def sample_levels(run: RunFolder) -> list[Level]:

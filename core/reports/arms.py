@@ -1,13 +1,16 @@
 """Sort runs into arms: those that differ only in their seeds."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from itertools import combinations
 from typing import Any, Protocol, TypeVar
 
-from deceiver.core.runs.comparison import is_incidental
+from deceiver.core.runs.comparison import EARLIER, INCIDENTAL, VERSION, circumstances
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.inputs import inputs_of
 from deceiver.core.settings import as_text, flatten
+
+Traits = dict[str, Any]
 
 
 class Entrant(Protocol):
@@ -15,34 +18,61 @@ class Entrant(Protocol):
     def run(self) -> RunFolder: ...
     @property
     def config(self) -> Any:
-        """With a `seed`, and `uses(key)`, which is false for the settings that it ignores."""
+        """With a `seed`."""
+
+    @property
+    def traits(self) -> Traits: ...
 
 
 Run = TypeVar("Run", bound=Entrant)
 
 
-def telling_keys(configs: Iterable[Any], group: Callable[[Any], Hashable]) -> list[str]:
-    """The settings that differ between configs of one group that use them."""
+def deciding_traits(run: RunFolder, config: Any, of_task: Collection[str]) -> Traits:
+    """All that decides a run's result, but for its seed and the settings that make its task.
+
+    A setting counts unless it is incidental, or the config's `uses` says that this run ignores it.
+    """
+    settings = flatten(config)
+    traits = settings | circumstances(settings, run.state(), inputs_of(run))
+    return {
+        key: value
+        for key, value in traits.items()
+        if key not in INCIDENTAL
+        and key.removesuffix(VERSION) not in of_task
+        and config.uses(key.removesuffix(EARLIER))
+    }
+
+
+def telling_keys(entrants: Sequence[Run], group: Callable[[Run], Hashable] = lambda run: None) -> list[str]:
+    """The traits that differ within a group, among the runs that they bear on.
+
+    An input's version is told only where its name does not do that already.
+    """
     values = defaultdict(set)
-    for config in configs:
-        for key, value in flatten(config).items():
-            if config.uses(key) and not is_incidental(key):
-                values[key, group(config)].add(value)
-    return list(dict.fromkeys(key for (key, _), seen in values.items() if len(seen) > 1))
+    keys = dict.fromkeys(key for entrant in entrants for key in entrant.traits)
+    for entrant in entrants:
+        for key in keys:
+            if key.endswith(VERSION):
+                if (name := key.removesuffix(VERSION)) in entrant.traits:
+                    values[key, group(entrant), entrant.traits[name]].add(entrant.traits.get(key))
+            elif entrant.config.uses(key.removesuffix(EARLIER)):
+                values[key, group(entrant), None].add(entrant.traits.get(key))
+    return list(dict.fromkeys(key for (key, *_), seen in values.items() if len(seen) > 1))
+
+
+def arm_name(traits: Traits, head: str, keys: Sequence[str]) -> str:
+    """The value of the setting `head`, and then those of the other `keys` that the run has."""
+    words = [f"{key}={as_text(traits[key])}" for key in keys if key != head and key in traits]
+    return " ".join([traits[head], *words])
 
 
 def into_arms(
-    entrants: Iterable[Run], head: str, keys: Sequence[str], left_out: dict[str, str]
+    entrants: Sequence[Run], head: str, keys: Sequence[str], left_out: dict[str, str]
 ) -> dict[str, list[Run]]:
-    """An arm is named by its value of the setting `head`, and then by the other `keys` that it uses.
-
-    A seed counts once in each. Its further runs are added to `left_out`.
-    """
+    """A seed counts once in each. Its further runs are added to `left_out`."""
     arms = defaultdict[str, dict[int, Run]](dict)
     for entrant in entrants:
-        config, settings = entrant.config, flatten(entrant.config)
-        words = [f"{key}={as_text(settings[key])}" for key in keys if key != head and config.uses(key)]
-        first = arms[" ".join([settings[head], *words])].setdefault(config.seed, entrant)
+        first = arms[arm_name(entrant.traits, head, keys)].setdefault(entrant.config.seed, entrant)
         if first is not entrant:
             left_out[entrant.run.name] = f"it repeats the settings and seed of {first.run.name}"
     return {arm: [by_seed[seed] for seed in sorted(by_seed)] for arm, by_seed in arms.items()}

@@ -15,7 +15,7 @@ from deceiver.core.atari.config import SIGNS
 from deceiver.core.atari.games import short_name
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.reports.analysis import MEASURES, Analysis
-from deceiver.core.reports.results import Result, mean_curve
+from deceiver.core.reports.results import Result, Task, mean_curve
 from deceiver.core.reports.statistics import ALPHA, Estimate, Scores
 
 COLOURS = [colormaps["tab20"](i) for i in (*range(0, 20, 2), *range(1, 20, 2))]
@@ -35,8 +35,8 @@ def tidy(axes: Axes, x: str, y: str = "") -> None:
 
 
 def plot_mean(axes: Axes, x: Scores, ys: Scores, style: str, colour: Any, label: str | None = None) -> None:
-    """`ys` is (seed, x). The band is a t interval."""
-    mean = ys.mean(axis=0)
+    """`ys` is (seed, x). The band is a t interval. Where a seed has no value, there is no band."""
+    mean = np.nanmean(ys, axis=0)
     axes.plot(x, mean, style, color=colour, label=label)
     if len(ys) > 1:
         reach = stats.t.ppf(1 - ALPHA / 2, len(ys) - 1) * stats.sem(ys)
@@ -50,7 +50,7 @@ def plot_estimate(axes: Axes, row: int, estimate: Estimate, colour: Any) -> None
     axes.plot(value, row, "|", color="black", markersize=13)
 
 
-def _curves(analysis: Analysis, task: str) -> Figure:
+def _curves(analysis: Analysis, task: Task) -> Figure:
     figure = Figure((10, 4), layout="constrained")
     by_steps, by_time = figure.subplots(1, 2, sharey=True)
     for index, arm in enumerate(analysis.arms):
@@ -72,9 +72,9 @@ def _curves(analysis: Analysis, task: str) -> Figure:
     return figure
 
 
-def _intervals(analysis: Analysis, task: str) -> Figure:
+def _intervals(analysis: Analysis, task: Task) -> Figure:
     summaries = [summary for summary in analysis.summaries if summary.task == task]
-    figure = Figure((10, 0.9 + 0.35 * len(summaries)), layout="constrained")
+    figure = Figure((10, 1.2 + 0.35 * len(summaries)), layout="constrained")
     for axes, (measure, title) in zip(figure.subplots(1, 3, sharey=True), MEASURES.items(), strict=True):
         for row, summary in enumerate(summaries):
             colour = COLOURS[analysis.arms.index(summary.arm) % len(COLOURS)]
@@ -88,7 +88,11 @@ def _intervals(analysis: Analysis, task: str) -> Figure:
 def _predictor(results: Sequence[Result]) -> Figure:
     figure = Figure((10, 3), layout="constrained")
     axes = figure.subplots()
-    columns = {"accuracy": "accuracy", "confirmed": "confirmed by the emulator", "kept": "share kept"}
+    columns = {
+        "accuracy": "accuracy",
+        "confirmed": "confirmed by the game, on real play",
+        "kept": "share kept",
+    }
     curves = {tuple(held_out.curve()) for result in results if (held_out := Outputs(result.run).held_out())}
     for colour, (column, label) in zip(COLOURS, columns.items(), strict=False):
         for index, curve in enumerate(curves):
@@ -112,25 +116,37 @@ def _samples(result: Result) -> Figure | None:
         axes.imshow(
             np.hstack(list(samples.clips[index])), cmap="gray", vmin=0, vmax=255, interpolation="nearest"
         )
-        axes.set_title(f"reward {sign:+d}, confidence {samples.confidence[index]:.2f}", fontsize=9)
+        axes.set_title(f"{SIGNS[sign]} reward, confidence {samples.confidence[index]:.2f}", fontsize=9)
         axes.set_axis_off()
     return figure
 
 
+def _stem(task: Task, tasks: Sequence[Task]) -> str:
+    """Of the task's files: the game's name, if that is fit for a file and tells it from the other tasks."""
+    name = task.game.replace(" ", "-")
+    if name != short_name(name):
+        return f"{short_name(name)}-{zlib.crc32(str(task).encode()):08x}"
+    shared = any(other.game == task.game and other != task for other in tasks)
+    return f"{name}-sticky-{task.sticky_actions}" if shared else name
+
+
+def _drawn(analysis: Analysis, task: Task) -> Iterator[tuple[str, str, Figure]]:
+    if task in analysis.tasks:
+        caption = "Mean score, with a 95% t interval over seeds (the paper's Figures 7–9 and 11–13)."
+        yield "curves", caption, _curves(analysis, task)
+    caption = "Interquartile means, with 95% stratified bootstrap intervals from three seeds up."
+    yield "intervals", caption, _intervals(analysis, task)
+    if generating := [result for result in analysis.of(task) if Outputs(result.run).report_path.exists()]:
+        caption = "Each action predictor on held-out play (the paper's Figure 6)."
+        yield "predictor", caption, _predictor(generating)
+        if figure := _samples(generating[0]):
+            caption = f"The first samples of {generating[0].run.name}, unpicked (the paper's Figure 3)."
+            yield "samples", caption, figure
+
+
 def plates(analysis: Analysis) -> Iterator[Plate]:
-    for task in dict.fromkeys(summary.task for summary in analysis.summaries):
-        stem = task.replace(" ", "-")
-        if stem != short_name(stem):  # an id, which is no file's name
-            stem = f"{short_name(stem)}-{zlib.crc32(task.encode()):08x}"
-        if task in analysis.tasks:
-            caption = "Mean score, with a 95% t interval over seeds (the paper's Figures 7–9 and 11–13)."
-            yield Plate(f"{stem}-curves", task, caption, _curves(analysis, task))
-        caption = "Interquartile means, with 95% stratified bootstrap intervals from three seeds up."
-        yield Plate(f"{stem}-intervals", task, caption, _intervals(analysis, task))
-        generating = [result for result in analysis.of(task) if Outputs(result.run).report_path.exists()]
-        if generating:
-            caption = "Each action predictor on held-out play (the paper's Figure 6)."
-            yield Plate(f"{stem}-predictor", task, caption, _predictor(generating))
-            if figure := _samples(generating[0]):
-                caption = f"The first samples of {generating[0].run.name}, unpicked (the paper's Figure 3)."
-                yield Plate(f"{stem}-samples", task, caption, figure)
+    tasks = list(dict.fromkeys(summary.task for summary in analysis.summaries))
+    for task in tasks:
+        for name, caption, figure in _drawn(analysis, task):
+            figure.suptitle(str(task), fontsize=11)
+            yield Plate(f"{_stem(task, tasks)}-{name}", str(task), caption, figure)

@@ -18,9 +18,8 @@ class Findings(NamedTuple):
 
 def findings_of(runs: Sequence[RunFolder]) -> Findings:
     of_mario = {run: is_agent_run(run) for run in runs}
-    results, left_out = load_results([run for run in runs if not of_mario[run]])
+    results, left_out, without_samples = load_results([run for run in runs if not of_mario[run]])
     contests, unread = load_contests([run for run in runs if of_mario[run]])
-    atari = Analysis(results)
-    verdicts = [verdict for verdict in atari.verdicts if verdict.measure == "final"]
-    verdicts += [verdict for contest in contests for verdict in contest.verdicts()]
-    return Findings(atari, contests, list(map(str, verdicts)), left_out | unread)
+    atari = Analysis(results, without_samples)
+    of_contests = [str(verdict) for contest in contests for verdict in contest.verdicts()]
+    return Findings(atari, contests, atari.conclusions() + of_contests, left_out | unread)

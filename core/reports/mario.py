@@ -5,7 +5,7 @@ The paper's agents are measured as they train, as in Mahajan et al. 2022, and de
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, ClassVar, NamedTuple
@@ -15,10 +15,11 @@ import numpy as np
 from deceiver.core.errors import DeceiverError
 from deceiver.core.mario import agent_run
 from deceiver.core.mario.deep import run as deep_run
+from deceiver.core.mario.deep.held_out import seen_among
 from deceiver.core.mario.level import Level, digest_of
 from deceiver.core.reports import statistics
-from deceiver.core.reports.analysis import Verdict, judge
-from deceiver.core.reports.arms import against_controls, into_arms, telling_keys
+from deceiver.core.reports.analysis import Verdict, judge, unlevel
+from deceiver.core.reports.arms import Traits, against_controls, deciding_traits, into_arms, telling_keys
 from deceiver.core.reports.results import read_evaluations
 from deceiver.core.reports.statistics import Scores
 from deceiver.core.reports.tables import Rows, comparison_row, estimate_columns
@@ -31,8 +32,10 @@ from deceiver.core.sweeps.record import status_of
 class AgentResult(NamedTuple):
     run: RunFolder
     config: Any
+    traits: Traits
     levels: list[Level]  # that it was measured on
     curves: dict[str, Scores]
+    seen: int = 0  # how many of them a deep agent was also trained on
 
 
 @dataclass(frozen=True)
@@ -68,13 +71,20 @@ class Contest(ABC):
     def details(self, result: AgentResult) -> dict[str, Any]:
         """Further columns for one run."""
 
+    def caveats(self, arm: str, against: str) -> Iterator[str]:
+        for unit, ours in self.length(arm).items():
+            yield from unlevel(ours, self.length(against)[unit], unit)
+        for name in (arm, against):
+            if seen := self.arms[name][0].seen:
+                yield f"The training levels of {name} include {seen:,} of the test levels."
+
     def verdicts(self, measure: str | None = None) -> list[Verdict]:
         chosen = measure or self.headline
-        return judge(self.task, chosen, self.pairs(), lambda arm: [self.scores(arm, chosen)])
+        return judge(self.task, chosen, self.pairs(), lambda arm: [self.scores(arm, chosen)], self.caveats)
 
 
 class PaperContest(Contest):
-    """Over the iterations that all its runs have. Curves are by iteration."""
+    """Each run is measured over all its iterations. Curves are by iteration."""
 
     stem, headline = "mario", "mean"
     measures: ClassVar = {
@@ -92,28 +102,25 @@ class PaperContest(Contest):
             raise DeceiverError("its metrics lack some iterations")
         if config.uses("trace_decay"):
             curves["weights"] = load_tree(run.path / agent_run.AGENT_FILE)["weight_history"]
-        return AgentResult(run, config, agent_run.levels_of(run), curves)
+        traits = deciding_traits(run, config, ("levels", "level_seed"))
+        return AgentResult(run, config, traits, agent_run.levels_of(run), curves)
 
     @staticmethod
     def sort(results: Sequence[AgentResult], left_out: dict[str, str]) -> dict[str, list[AgentResult]]:
-        keys = telling_keys((result.config for result in results), lambda config: config.agent)
+        keys = telling_keys(results, lambda result: result.config.agent)
         ordered = sorted(results, key=lambda result: agent_run.AGENTS.index(result.config.agent))
-        return into_arms(ordered, "agent", [k for k in keys if k not in ("levels", "level_seed")], left_out)
-
-    @property
-    def iterations(self) -> int:
-        return int(min(result.config.iterations for results in self.arms.values() for result in results))
+        return into_arms(ordered, "agent", keys, left_out)
 
     def scores(self, arm: str, measure: str) -> Scores:
         name = "finished" if measure == "finished" else "distance"
-        curves = np.array([result.curves[name][: self.iterations] for result in self.arms[arm]])
+        curves = np.array([result.curves[name] for result in self.arms[arm]])
         return np.asarray(curves.max(axis=1) if measure == "greatest" else curves.mean(axis=1))
 
     def pairs(self) -> list[tuple[str, str]]:
         return [(later, earlier) for earlier, later in combinations(self.arms, 2)]
 
     def length(self, arm: str) -> dict[str, int]:
-        return {"iterations": self.iterations}
+        return {"iterations": self.arms[arm][0].config.iterations}
 
     def details(self, result: AgentResult) -> dict[str, Any]:
         return {"greedy_progress": result.run.state().results["score"] / 100}
@@ -136,13 +143,15 @@ class DeepContest(Contest):
             "progress": np.array(progress.values),
             "finished": 100 * np.array(finished.values),
         }
-        return AgentResult(run, config, deep_run.material_of(run).tests, curves)
+        real, tests, _ = deep_run.material_of(run)
+        seen = seen_among(tests, [level.tiles for level in real])
+        traits = deciding_traits(run, config, ("eval.levels",))
+        return AgentResult(run, config, traits, tests, curves, len(seen))
 
     @staticmethod
     def sort(results: Sequence[AgentResult], left_out: dict[str, str]) -> dict[str, list[AgentResult]]:
-        keys = telling_keys((result.config for result in results), lambda config: None)
         ordered = sorted(results, key=lambda result: deep_run.SOURCES.index(result.config.source))
-        return into_arms(ordered, "source", [key for key in keys if key != "eval.levels"], left_out)
+        return into_arms(ordered, "source", telling_keys(results), left_out)
 
     def scores(self, arm: str, measure: str) -> Scores:
         return np.array([result.curves[measure][-1] for result in self.arms[arm]])

@@ -9,6 +9,7 @@ from matplotlib.ticker import EngFormatter
 from deceiver.core.mario.features import FEATURE_NAMES
 from deceiver.core.reports.figures import COLOURS, Plate, plot_estimate, plot_mean, tidy
 from deceiver.core.reports.mario import Contest, DeepContest, PaperContest
+from deceiver.core.reports.results import aligned
 from deceiver.core.reports.statistics import interquartile_mean
 
 _NAMED_WEIGHTS = 8
@@ -30,9 +31,10 @@ def _distances(contest: PaperContest) -> Figure:
         if gap := level.widest_gap:
             edges = gap.first - start, gap.first + gap.width - start
             axes.axvspan(*edges, color="grey", alpha=0.3, linewidth=0, label=f"gap of {gap.width}")
-    axes.set_yticks(range(len(contest.arms)), list(contest.arms))
+    names = [f"{arm}\n{contest.length(arm)['iterations']:,} iterations" for arm in contest.arms]
+    axes.set_yticks(range(len(names)), names)
     axes.invert_yaxis()
-    tidy(axes, f"tiles from the start, over {contest.iterations:,} iterations")
+    tidy(axes, "tiles from the start, over each run's training")
     figure.legend(loc="outside lower center", ncols=4, frameon=False)
     return figure
 
@@ -75,9 +77,9 @@ def _deep(contest: DeepContest) -> Figure:
         contest.measures.items(), figure.subplots(2, 2), strict=True
     ):
         for row, results in enumerate(contest.arms.values()):
-            colour, points = COLOURS[row % len(COLOURS)], min(len(r.curves["steps"]) for r in results)
-            values = np.array([result.curves[measure][-points:] for result in results])
-            plot_mean(curves, results[0].curves["steps"][-points:], values, ".-", colour)
+            colour, steps = COLOURS[row % len(COLOURS)], [result.curves["steps"] for result in results]
+            values = aligned(steps, [result.curves[measure] for result in results])
+            plot_mean(curves, max(steps, key=len), values, ".-", colour)
             plot_estimate(final, row, interquartile_mean([values[:, -1]]), colour)
             final.plot(values[:, -1], np.full(len(values), row), ".", color=colour, markeredgecolor="black")
         tidy(curves, "steps", title)

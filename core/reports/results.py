@@ -1,6 +1,7 @@
 """Runs as results to compare: a task, an arm, a seed and an evaluation curve each."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,48 +9,94 @@ import numpy as np
 from deceiver.core.atari.config import AtariConfig, preset_layers
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.errors import DeceiverError, InputError
-from deceiver.core.reports.arms import into_arms, telling_keys
+from deceiver.core.reports.arms import Traits, deciding_traits, into_arms, telling_keys
 from deceiver.core.reports.statistics import Scores
+from deceiver.core.runs.comparison import got_no_samples
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.inputs import inputs_of
+from deceiver.core.runs.listing import STICKY_ACTIONS
 from deceiver.core.runs.metrics import Series, read_metrics
-from deceiver.core.runs.store import find_run, list_runs
+from deceiver.core.runs.store import NoSuchRun, find_run, list_runs
 from deceiver.core.settings import flatten, resolve
-from deceiver.core.sweeps.record import find_sweep, status_of
+from deceiver.core.sweeps.record import SWEEP_PREFIX, find_sweep, status_of
+
+ALL_GAMES = "all games"
+
+
+class Task(NamedTuple):
+    """What a score was measured on. Scores of different tasks are never pooled or compared."""
+
+    game: str
+    sticky_actions: float
+    version: str = ""  # of the code of a user's own game
+
+    def __str__(self) -> str:
+        version = f", code {self.version}" if self.version else ""
+        return f"{self.game} (sticky actions {self.sticky_actions:g}{version})"
 
 
 class Result(NamedTuple):
     run: RunFolder
     config: AtariConfig
+    task: Task
+    traits: Traits
     arm: str  # the method, and whatever else tells it from the other arms
     steps: Scores  # collection included
     seconds: Scores  # the generators' training included
     scores: Scores
     clipped: Scores
 
-    @property
-    def task(self) -> str:
-        return self.config.game
+
+class Results(NamedTuple):
+    results: list[Result]
+    left_out: dict[str, str]  # why, by run
+    without_samples: list[Result]  # among those, under the arm that they were meant for
+
+
+def aligned(steps: Sequence[Scores], values: Sequence[Scores]) -> Scores:
+    """Each run's values at the evaluations of the run that has most, as (run, evaluation).
+
+    Runs end together. One with fewer evaluations is interpolated, and is NaN before its first.
+    """
+    places = max(steps, key=len)
+    return np.array(
+        [
+            y if len(x) == len(places) else np.interp(places - places[-1], x - x[-1], y, left=np.nan)
+            for x, y in zip(steps, values, strict=True)
+        ]
+    )
 
 
 def mean_curve(
     results: Sequence[Result], x: Literal["steps", "seconds"], y: str = "scores"
 ) -> tuple[Scores, Scores]:
     """Each evaluation's mean x over an arm's seeds, and the scores as (seed, evaluation)."""
-    points = min(len(result.steps) for result in results)
-    xs, ys = (np.array([getattr(result, name)[-points:] for result in results]) for name in (x, y))
-    return xs.mean(axis=0), ys
+    steps = [result.steps for result in results]
+    xs, ys = (aligned(steps, [getattr(result, name) for result in results]) for name in (x, y))
+    return np.nanmean(xs, axis=0), ys
 
 
 def read_evaluations(run: RunFolder) -> dict[str, Series]:
     return read_metrics(run.metrics_path, "eval/")
 
 
+def _named(name: str) -> list[RunFolder]:
+    if not (sweep := find_sweep(name.removeprefix(SWEEP_PREFIX))):
+        if name.startswith(SWEEP_PREFIX):
+            raise InputError(f"No sweep called {name.removeprefix(SWEEP_PREFIX)!r} has been started here.")
+        return [find_run(name)]
+    with suppress(NoSuchRun):
+        run = find_run(name)
+        raise InputError(
+            f"{name} is the name of both a sweep and a run.",
+            f"Name the sweep as {SWEEP_PREFIX}{name}, or the run by its path: {run.path}",
+        )
+    return sweep.runs()
+
+
 def runs_named(names: Sequence[str]) -> list[RunFolder]:
     """Each name is a sweep's or a run's. No names stand for every run."""
-    runs = []
-    for name in names:
-        runs += sweep.runs() if (sweep := find_sweep(name)) else [find_run(name)]
-    return list(dict.fromkeys(runs)) if names else list_runs()
+    return list(dict.fromkeys(run for name in names for run in _named(name))) if names else list_runs()
 
 
 def _read(run: RunFolder) -> Result:
@@ -60,42 +107,54 @@ def _read(run: RunFolder) -> Result:
     metrics = read_evaluations(run)
     if not {"eval/score", "eval/score_clipped", "eval/env_steps"} <= set(metrics):
         raise InputError("it has no evaluation")
-    config, scores = run.config(AtariConfig), metrics["eval/score"]
-    if scores.steps[-1] != config.steps:
+    config, scores, reported = run.config(AtariConfig), metrics["eval/score"], run.state().results
+    if scores.steps[-1] < config.steps:
         raise InputError("its final weights were not evaluated")
-    steps = np.array(metrics["eval/env_steps"].values)
+    steps, clock = np.array(metrics["eval/env_steps"].values), np.array(scores.steps)
     seconds, report = np.array(scores.seconds), Outputs(run, 1).report()
-    if report and "generators_from" in run.state().results:
-        # It would have had to train them. Counted steps exceed the agent's from that point on.
-        seconds += report.seconds * (steps > np.array(scores.steps))
+    if report and "generators_from" in reported:
+        # It would have had to train them. In format 1, counted steps exceed the agent's from then on.
+        after = clock > reported["mixing_from"] if "mixing_from" in reported else steps > clock
+        seconds += report.seconds * after
+    task = Task(config.game, config.emulator.sticky_actions, inputs_of(run).get("game", ""))
+    traits = deciding_traits(run, config, ("game", STICKY_ACTIONS))
     clipped = np.array(metrics["eval/score_clipped"].values)
-    return Result(run, config, "", steps, seconds, np.array(scores.values), clipped)
+    return Result(run, config, task, traits, "", steps, seconds, np.array(scores.values), clipped)
 
 
-def _telling_keys(configs: Sequence[AtariConfig]) -> list[str]:
-    """Settings that differ between runs of one game and are not explained by the preset."""
-    presets = {
-        c: flatten(resolve(AtariConfig, *preset_layers(*c))) for c in {(c.game, c.preset) for c in configs}
-    }
+def _telling_keys(results: Sequence[Result]) -> list[str]:
+    """Over all games, since an arm is pooled over them.
+
+    A setting goes untold where every run has its preset's value, which its game and its preset then tell.
+    """
+    bases = [(result.config.game, result.config.preset) for result in results]
+    presets = {base: flatten(resolve(AtariConfig, *preset_layers(*base))) for base in set(bases)}
     changed = {"preset"} | {
         key
-        for config in configs
-        for key, value in flatten(config).items()
-        if config.uses(key) and value != presets[config.game, config.preset][key]
+        for result, base in zip(results, bases, strict=True)
+        for key, value in result.traits.items()
+        if value != presets[base].get(key)
     }
-    return [key for key in telling_keys(configs, lambda config: config.game) if key in changed]
+    return [key for key in telling_keys(results) if key in changed]
 
 
-def load_results(runs: Sequence[RunFolder]) -> tuple[list[Result], dict[str, str]]:
-    """The results, and why each other run is left out, by its name."""
+def load_results(runs: Sequence[RunFolder]) -> Results:
     loaded, left_out = [], {}
     for run in runs:
         try:
             loaded.append(_read(run))
         except DeceiverError as error:
             left_out[run.name] = error.cause.rstrip(".")
-    keys, results = _telling_keys([result.config for result in loaded]), list[Result]()
-    for task in sorted({result.task for result in loaded}):
-        arms = into_arms((result for result in loaded if result.task == task), "method", keys, left_out)
-        results += [result._replace(arm=arm) for arm in sorted(arms) for result in arms[arm]]
-    return results, left_out
+    empty = {r.run for r in loaded if got_no_samples({"method": r.config.method}, r.run.state())}
+    found = Results([], left_out, [])
+    for sticky_actions in sorted({result.task.sticky_actions for result in loaded}):
+        alike = [result for result in loaded if result.task.sticky_actions == sticky_actions]
+        keys = _telling_keys(alike)
+        for task in sorted({result.task for result in alike}):
+            for is_empty, into in ((False, found.results), (True, found.without_samples)):
+                played = [r for r in alike if r.task == task and (r.run in empty) == is_empty]
+                arms = into_arms(played, "method", keys, left_out)
+                into.extend(result._replace(arm=arm) for arm in sorted(arms) for result in arms[arm])
+    for result in found.without_samples:
+        left_out[result.run.name] = "it got no samples, so it trained as the method none does"
+    return found

@@ -58,12 +58,18 @@ def _bootstrap(statistic: Callable[[Draws], Scores], strata: Sequence[Scores]) -
 
 
 def interquartile_mean(tasks: Sequence[Scores]) -> Estimate:
-    """The mean of the middle half of all runs."""
+    """The mean of the middle half of all runs. Each task weighs the same, however many seeds it has."""
+    # As if each task's runs were repeated until it had as many as every other.
+    each = math.lcm(*map(len, tasks))
+    repeats = np.concatenate([np.full(len(scores), float(each // len(scores))) for scores in tasks])
+    quarter = each * len(tasks) // 4
+    first, last = float(quarter), float(each * len(tasks) - quarter)
 
     def middle(draws: Draws) -> Scores:
-        runs = np.sort(np.hstack([scores[drawn] for scores, drawn in zip(tasks, draws, strict=True)]))
-        quarter = runs.shape[1] // 4
-        return np.asarray(runs[:, quarter : runs.shape[1] - quarter].mean(axis=1))
+        runs = np.hstack([scores[drawn] for scores, drawn in zip(tasks, draws, strict=True)])
+        order = runs.argsort()
+        weights = np.diff(repeats[order].cumsum(axis=1).clip(first, last), prepend=first)
+        return np.asarray(np.vecdot(np.take_along_axis(runs, order, axis=1), weights) / (last - first))
 
     return _bootstrap(middle, tasks)
 

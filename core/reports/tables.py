@@ -3,10 +3,12 @@
 import csv
 from typing import Any
 
+import numpy as np
+
 from deceiver.assets import ASSETS
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.reports.analysis import Analysis, Verdict
-from deceiver.core.reports.results import mean_curve
+from deceiver.core.reports.results import Task, mean_curve
 from deceiver.core.reports.statistics import Estimate
 
 Rows = list[dict[str, Any]]
@@ -20,18 +22,28 @@ def estimate_columns(estimates: dict[str, Estimate]) -> dict[str, Any]:
     }
 
 
+def _task_columns(task: Task) -> dict[str, Any]:
+    """`task` is all of them in words."""
+    return {"sticky_actions": task.sticky_actions, "game_version": task.version, "task": str(task)}
+
+
 def comparison_row(v: Verdict) -> dict[str, Any]:
+    game, more = (v.task.game, _task_columns(v.task)) if isinstance(v.task, Task) else (v.task, {})
     return (
-        {"game": v.task, "measure": v.measure, "arm": v.arm, "against": v.against}
+        {"game": game, "measure": v.measure, "arm": v.arm, "against": v.against}
         | estimate_columns({"probability": v.comparison.probability})
-        | {"p_value": v.comparison.p_value, "verdict": v.verdict}
+        | {"p_value": v.comparison.p_value, "verdict": v.verdict, "caveat": v.caveat}
+        | more
     )
 
 
 def _beside_the_paper(analysis: Analysis) -> Rows:
-    """Table 1 gives the best point of the mean curve, and appears to be of clipped scores. So is ours."""
+    """Table 1 gives the best point of the mean curve, and appears to be of clipped scores. So is ours.
+
+    The paper has no sticky actions, so only runs without them stand beside it.
+    """
     with (ASSETS / "paper-table1.csv").open(newline="") as file:
-        published = [row for row in csv.DictReader(file) if row["game"] in analysis.tasks]
+        published = [row for row in csv.DictReader(file) if Task(row["game"], 0.0) in analysis.tasks]
     rows = []
     for paper in published:
         name = f"{paper['method']} {paper['weight']}".strip()
@@ -43,7 +55,7 @@ def _beside_the_paper(analysis: Analysis) -> Rows:
         }
         ours = []
         for arm in analysis.arms:
-            results = analysis.of(paper["game"], arm)
+            results = analysis.of(Task(paper["game"], 0.0), arm)
             config = results[0].config if results else None
             if (
                 config
@@ -51,11 +63,12 @@ def _beside_the_paper(analysis: Analysis) -> Rows:
                 and paper["weight"] in ("", str(config.synthetic.weight))
             ):
                 steps, scores = mean_curve(results, "steps", "clipped")
-                best = scores.mean(axis=0).argmax()
+                best = np.nanargmax(scores.mean(axis=0))
                 figures = {"ours": float(scores[:, best].mean()), "our_steps": round(steps[best])}
                 ours.append(figures | {"arm": arm, "preset": config.preset, "seeds": len(results)})
         rows += [
-            theirs | row for row in ours or [dict.fromkeys(("ours", "our_steps", "arm", "preset", "seeds"))]
+            theirs | row | {"sticky_actions": 0.0}
+            for row in ours or [dict.fromkeys(("ours", "our_steps", "arm", "preset", "seeds"))]
         ]
     return rows
 
@@ -66,15 +79,17 @@ def tables(analysis: Analysis) -> dict[str, Rows]:
     curves: Rows = []
     labels: Rows = []
     for r in analysis.results:
-        who = {"run": r.run.name, "game": r.task, "arm": r.arm, "seed": r.config.seed}
+        who = {"run": r.run.name, "game": r.task.game, "arm": r.arm, "seed": r.config.seed}
         ends = {
             "final_clipped": float(r.clipped[-1]),
             "steps": int(r.steps[-1]),
             "seconds": float(r.seconds[-1]),
         }
-        runs.append(who | analysis.measures[str(r.run.path)] | ends)
+        where, reported = _task_columns(r.task), r.run.state().results
+        games = {key: reported.get(key) for key in ("games", "distinct_games")}
+        runs.append(who | analysis.measures[str(r.run.path)] | ends | where | games)
         if (held_out := Outputs(r.run).held_out()) and (rewarded := held_out.on_rewarded()):
-            labels.append(who | rewarded._asdict())
+            labels.append(who | rewarded._asdict() | where)
         for steps, *point in zip(
             r.steps, r.seconds.tolist(), r.scores.tolist(), r.clipped.tolist(), strict=True
         ):
@@ -82,9 +97,12 @@ def tables(analysis: Analysis) -> dict[str, Rows]:
                 who
                 | {"steps": int(steps)}
                 | dict(zip(("seconds", "score", "score_clipped"), point, strict=True))
+                | where
             )
     summary = [
-        {"game": s.task, "arm": s.arm, "runs": s.runs} | estimate_columns(s.estimates)
+        {"game": s.task.game, "arm": s.arm, "runs": s.runs}
+        | estimate_columns(s.estimates)
+        | _task_columns(s.task)
         for s in analysis.summaries
     ]
     return {

@@ -1,30 +1,91 @@
-"""Runs side by side: which are seeds of one experiment, and which settings tell the experiments apart."""
+"""Runs side by side: which are seeds of one experiment, and what tells the experiments apart."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
-from fnmatch import fnmatch
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
 from statistics import fmean, stdev
-from typing import NamedTuple
+from typing import Any
 
+from deceiver.core.errors import InputError
+from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.inputs import UNRECORDED, Inputs, inputs_of
 from deceiver.core.runs.listing import Entry
+from deceiver.core.runs.state import RunState
 from deceiver.core.settings import as_text
 
-# Runs that differ only in these repeat one experiment.
-INCIDENTAL = ("seed", "threads", "device", "cuda_graph", "checkpoint*")
+# Runs that differ only in these repeat one experiment. Any other setting tells them apart.
+INCIDENTAL = frozenset(
+    {
+        "seed",
+        "threads",
+        "device",
+        "cuda_graph",
+        "checkpoint.every_steps",
+        "checkpoint.every_seconds",
+        "checkpoint_steps",
+    }
+)
+VERSION = ".version"  # after a setting's key, the digest of what it names
+EARLIER = ".earlier"  # after a setting's key, the values that it had before a resume
+_RESUMED = re.compile(r"On a resume, (\S+) changed from (\S+) to")
 
 
-@cache
-def is_incidental(key: str) -> bool:
-    return any(fnmatch(key, pattern) for pattern in INCIDENTAL)
+def circumstances(settings: Mapping[str, Any], state: RunState, inputs: Inputs) -> dict[str, str]:
+    """What decides a run's result beside the settings that it ended with."""
+    found = {key + VERSION: digest for key, digest in inputs.items()}
+    for key, value in _RESUMED.findall("\n".join(state.notes)):
+        if key not in INCIDENTAL:
+            found[key + EARLIER] = ",".join(filter(None, (found.get(key + EARLIER), value)))
+    counted, budget = state.results.get("env_steps"), settings.get("steps")
+    if settings.get("collect.source") == "learner" and isinstance(counted, int) and isinstance(budget, int):
+        found |= {"predictor.held_out_play": "extra"} if counted > budget else {}
+    return found
 
 
-class Group(NamedTuple):
-    entries: Sequence[Entry]
+def got_no_samples(settings: Mapping[str, Any], state: RunState) -> bool:
+    """Then it trained as the method `none` does."""
+    synthetic = state.results.get("synthetic")
+    empty = isinstance(synthetic, dict) and synthetic.get("kept") == 0
+    return empty and state.status == "finished" and settings.get("method") in ("deceiver", "oversample")
+
+
+@lru_cache(maxsize=10_000)
+def _inputs(run: RunFolder, created: float | None, planned: bool) -> Inputs:
+    """A run has all its copies once it has `planned` its stages, and they never change."""
+    try:
+        return inputs_of(run)
+    except InputError:
+        return {"inputs": UNRECORDED}
+
+
+def traits_of(entry: Entry) -> dict[str, Any]:
+    """Its settings and its circumstances."""
+    if not (state := entry.state):
+        return entry.settings
+    inputs = _inputs(entry.run, entry.created, bool(state.stages))
+    empty = {"samples": "none"} if got_no_samples(entry.settings, state) else {}
+    return entry.settings | circumstances(entry.settings, state, inputs) | empty
+
+
+def task_of(entry: Entry) -> tuple[str, float | None, str | None]:
+    """Only the scores of one task can be compared."""
+    return entry.game, entry.sticky_actions, traits_of(entry).get("game" + VERSION)
+
+
+class Group:
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries = entries
+
+    @cached_property
+    def _traits(self) -> list[dict[str, Any]]:
+        return [traits_of(entry) for entry in self.entries]
 
     @property
     def label(self) -> str:
-        return self.entries[0].name + (f" (×{len(self.entries)})" if len(self.entries) > 1 else "")
+        remarks = [f"×{len(self.entries)}"] * (len(self.entries) > 1)
+        remarks += ["no samples"] * ("samples" in self._traits[0])
+        return self.entries[0].name + (f" ({', '.join(remarks)})" if remarks else "")
 
     @property
     def score(self) -> tuple[float | None, float | None]:
@@ -34,7 +95,7 @@ class Group(NamedTuple):
 
     def setting(self, key: str) -> str:
         """Each value that its runs have for `key`."""
-        values = {as_text(entry.settings.get(key, "–")) for entry in self.entries}
+        values = {as_text(traits.get(key, "–")) for traits in self._traits}
         return ", ".join(sorted(values, key=lambda value: (len(value), value)))
 
 
@@ -43,7 +104,7 @@ def grouped(entries: Sequence[Entry], *, by_seed: bool = True) -> list[Group]:
     groups: dict[tuple[str, int], list[Entry]] = {}
     seen: Counter[tuple[str, str]] = Counter()
     for entry in entries:
-        deciding = sorted(item for item in entry.settings.items() if not is_incidental(item[0]))
+        deciding = sorted(item for item in traits_of(entry).items() if item[0] not in INCIDENTAL)
         experiment = repr((entry.kind, deciding)) if by_seed else entry.name
         seen[repeat := (experiment, repr(entry.settings.get("seed")))] += 1
         groups.setdefault((experiment, seen[repeat]), []).append(entry)
@@ -51,8 +112,8 @@ def grouped(entries: Sequence[Entry], *, by_seed: bool = True) -> list[Group]:
 
 
 def differing_settings(entries: Sequence[Entry]) -> list[str]:
-    """The keys that are not the same in every run, with the incidental ones last."""
-    keys = dict.fromkeys(key for entry in entries for key in entry.settings)
-    first = entries[0].settings if entries else {}
-    differing = [key for key in keys if any(entry.settings.get(key) != first.get(key) for entry in entries)]
-    return sorted(differing, key=is_incidental)
+    """The traits that are not the same in every run, with the incidental ones last."""
+    traits = [traits_of(entry) for entry in entries]
+    keys = dict.fromkeys(key for each in traits for key in each)
+    differing = [key for key in keys if any(each.get(key) != traits[0].get(key) for each in traits)]
+    return sorted(differing, key=INCIDENTAL.__contains__)

@@ -16,6 +16,7 @@ from deceiver.core.settings import as_text
 
 Stamp = tuple[int, int, int] | None
 
+STICKY_ACTIONS = "emulator.sticky_actions"
 STATUSES = ("running", "failed", "interrupted", "stopped", "finished", "damaged", "foreign", "vanished")
 
 
@@ -75,6 +76,12 @@ class Entry:
     def score(self) -> float | None:
         return self.result("score")
 
+    @property
+    def sticky_actions(self) -> float | None:
+        """The chance that its score was measured with, if its kind of run has one."""
+        chance = self.settings.get(STICKY_ACTIONS)
+        return chance if isinstance(chance, int | float) else None
+
     def result(self, *keys: str) -> float | None:
         """A number that the run has reported, such as `result("synthetic", "kept")`."""
         value: Any = self.state.results if self.state else None
@@ -116,6 +123,7 @@ ORDERS: dict[str, Callable[[Entry], Any]] = {
     "progress": lambda entry: entry.state and entry.state.progress,
     "speed": lambda entry: entry.state and entry.state.speed,
     "score": lambda entry: entry.score,
+    "sticky": lambda entry: entry.sticky_actions,
     "left": lambda entry: (entry.state and entry.state.seconds_left) or None,
 }
 

@@ -18,6 +18,7 @@ from msgspec import Struct
 from deceiver.core import machine
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.inputs import INPUTS_FILE, Inputs
 from deceiver.core.runs.state import FORMAT_VERSION, Manifest, Process, RunState
 from deceiver.core.settings import flatten
 
@@ -99,6 +100,7 @@ def create_run(
     stem: str,
     name: str | None = None,
     results: Mapping[str, Any] | None = None,
+    inputs: Inputs | None = None,
 ) -> RunFolder:
     """A new folder that this process is about to run, called `name` or else `stem-N`."""
     from importlib.metadata import version
@@ -115,6 +117,8 @@ def create_run(
             FORMAT_VERSION, kind, now, seed, packages, machine.hardware(), len(flatten(config))
         )
         draft.write_json("manifest.json", manifest)
+        if inputs:
+            draft.write_json(INPUTS_FILE, inputs)
         draft.write_json(draft.state_path.name, RunState(Process.current(), now, results=dict(results or {})))
         while True:
             path = runs_root() / (name or free_name(stem))

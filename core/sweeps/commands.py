@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from deceiver.core.errors import InputError
 from deceiver.core.settings import parse_assignments
+from deceiver.core.sweeps import MOST_MINUTES, MOST_RUNS
+from deceiver.core.sweeps.record import SweepRecord
 from deceiver.core.sweeps.sources import Grid, find_grid, known_sweeps, read_grid
 
 EXECUTORS = ("local", "slurm")
@@ -33,9 +35,11 @@ def _repeated(option: str, text: str) -> list[str]:
     return [part for word in words for part in (option, word)]
 
 
-def _count(name: str, text: str) -> list[str]:
-    if text and not (text.isascii() and text.isdigit() and 0 < len(text.lstrip("0")) < 10):
-        raise InputError(f"{name} cannot be {text!r}.", "It takes a whole number (at least 1).")
+def _count(name: str, text: str, most: int) -> list[str]:
+    if text and not (text.isascii() and text.isdigit() and len(text) < 20 and 0 < int(text) <= most):
+        raise InputError(
+            f"{name} cannot be {text!r}.", f"It takes a whole number (at least 1, at most {most:,})."
+        )
     return [f"--{name}", text] if text else []
 
 
@@ -67,12 +71,12 @@ class SweepDraft:
 
     def arguments(self) -> list[str]:
         if self.executor == "local":
-            return [*self._of_grid(), *_count("jobs", self.jobs)]
-        options = [*_count("minutes", self.minutes), *_repeated("--sbatch", self.sbatch)]
+            return [*self._of_grid(), *_count("jobs", self.jobs, MOST_RUNS)]
+        options = [*_count("minutes", self.minutes, MOST_MINUTES), *_repeated("--sbatch", self.sbatch)]
         return [*self._of_grid(), "--executor", self.executor, *options]
 
     def dry_run_arguments(self) -> list[str]:
-        jobs = _count("jobs", self.jobs) if self.executor == "local" else []
+        jobs = _count("jobs", self.jobs, MOST_RUNS) if self.executor == "local" else []
         return [*self._of_grid(), *jobs, "--dry-run", "--json"]
 
 
@@ -80,7 +84,8 @@ def scores_arguments(name: str) -> list[str]:
     return ["sweep", name, "--scores", "--json"]
 
 
-def report_arguments(name: str, folder: str, *, tensorboard: bool = False) -> list[str]:
+def report_arguments(name: str, folder: str, *, tensorboard: bool = False, force: bool = False) -> list[str]:
     if not folder:
-        raise InputError("Which folder?", "The report replaces an earlier one there, and no other file.")
-    return ["report", name, "--out", _path_argument(folder), *["--tensorboard"] * tensorboard]
+        raise InputError("Which folder?", "The report's page, tables and figures go there.")
+    options = ["--tensorboard"] * tensorboard + ["--force"] * force
+    return ["report", SweepRecord(name).argument, "--out", _path_argument(folder), *options]

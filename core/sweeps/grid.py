@@ -3,6 +3,9 @@
 import hashlib
 import itertools
 import math
+import os
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,13 +15,15 @@ from deceiver.core.errors import InputError
 from deceiver.core.mario.deep.held_out import STUDY, check_held_out
 from deceiver.core.mario.deep.run import DeepConfig
 from deceiver.core.runs.folder import RunFolder
-from deceiver.core.runs.store import list_runs, runs_root
+from deceiver.core.runs.inputs import Inputs
+from deceiver.core.runs.store import runs_root
 from deceiver.core.settings import Layer, as_text, flatten
-from deceiver.core.sweeps.kinds import KINDS
+from deceiver.core.sweeps import MOST_RUNS
+from deceiver.core.sweeps.earlier import DIGEST_LENGTH, Earlier
+from deceiver.core.sweeps.kinds import KINDS, Kind
+from deceiver.core.sweeps.naming import plain
 from deceiver.core.sweeps.record import SweepRecord
-from deceiver.core.sweeps.sources import Grid, find_grid, plain, read_grid
-
-MAX_RUNS = 10_000
+from deceiver.core.sweeps.sources import Grid, find_grid, read_grid
 
 
 class Member(NamedTuple):
@@ -26,6 +31,7 @@ class Member(NamedTuple):
     config: Struct
     threads: int
     shares: str
+    inputs: Inputs  # as they are now. Empty if it has none, or they cannot be read
 
 
 class Sweep(NamedTuple):
@@ -33,6 +39,10 @@ class Sweep(NamedTuple):
     kind: str
     grid: dict[str, Any]
     members: list[Member]
+    source: str
+    defaults: dict[str, dict[str, Any]]  # for its record
+    kept: dict[str, Any]  # the defaults that it keeps although today's are others
+    outdated: int  # runs that start again because their inputs have been edited
 
     @property
     def record(self) -> SweepRecord:
@@ -43,8 +53,28 @@ def load_sweep(source: str, changes: Layer | None = None) -> Sweep:
     """`source` is a file, a sweep as it last ran or a bundled one. A change replaces a value or an axis."""
     sweep = expand(read_grid(find_grid(source), changes))
     if sweep.name == STUDY:
-        check_held_out({m.run: m.config for m in sweep.members if isinstance(m.config, DeepConfig)})
+        check_held_out(m.config for m in sweep.members if isinstance(m.config, DeepConfig))
     return sweep
+
+
+def _inputs_now(kind: Kind, configs: Iterable[Struct]) -> list[Inputs]:
+    """Each is read once. Files that have gone keep no run that has its own copies from going on."""
+    read, found = dict[tuple[str, ...], Inputs](), []
+    for config in configs:
+        settings = flatten(config)
+        if (sources := tuple(settings[key] for key in kind.sources)) not in read:
+            read[sources] = {}
+            with suppress(InputError):
+                read[sources] = kind.inputs(config)
+        found.append(read[sources])
+    return found
+
+
+def _new_run(stem: str, ending: str) -> RunFolder:
+    """A run with the same settings and edited inputs is a further version."""
+    versions = itertools.chain([""], (f"-v{number}" for number in itertools.count(2)))
+    paths = (runs_root() / f"{stem}{version}-{ending}" for version in versions)
+    return RunFolder(next(path for path in paths if not os.path.isdir(path)))  # noqa: PTH112 (never raises)
 
 
 def expand(written: Grid) -> Sweep:
@@ -58,25 +88,30 @@ def expand(written: Grid) -> Sweep:
     axes = {key: values for key, values in written.axes.items() if key != "kind"}
     if empty := [key for key, values in axes.items() if not values]:
         raise InputError(f"{path}: {empty[0]} is an empty list, so the sweep has no runs.")
-    if (count := math.prod(map(len, axes.values()))) > MAX_RUNS:
-        raise InputError(f"{path} makes {count:,} runs, and a sweep has at most {MAX_RUNS:,}.")
+    if (count := math.prod(map(len, axes.values()))) > MOST_RUNS:
+        raise InputError(f"{path} makes {count:,} runs, and a sweep has at most {MOST_RUNS:,}.")
 
-    existing = {run.name[-8:]: run for run in list_runs() if run.name.startswith(f"{name}-")}
+    earlier, configs, kept = Earlier(SweepRecord(name), kind), {}, dict[str, Any]()
     # Seeds vary slowest, so a sweep that is cut short has every method on the seeds that it reached.
     keys = sorted(axes, key=lambda key: (key != "seed", key != "game", key != "method"))
-    members = {}
     for values in itertools.product(*(axes[key] for key in keys)):
+        point = dict(zip(keys, values, strict=True))
         try:
-            config = KINDS[kind].configure(dict(zip(keys, values, strict=True)))
+            kept |= (defaults := earlier.kept_defaults(point))
+            config = KINDS[kind].configure(defaults | point)
         except InputError as error:
             raise InputError(f"{path}: {error.cause}", error.remedy) from None
+        digest = hashlib.sha256(msgspec.json.encode(flatten(config), order="sorted")).hexdigest()
+        configs[digest[:DIGEST_LENGTH]] = config
+
+    earlier.index(configs)
+    members, varied = [], [key for key in keys if len(axes[key]) > 1 and key != "seed"]
+    for (digest, config), inputs in zip(
+        configs.items(), _inputs_now(KINDS[kind], configs.values()), strict=True
+    ):
         settings = flatten(config)
-        digest = hashlib.sha256(msgspec.json.encode(settings, order="sorted")).hexdigest()[:8]
-        varied = [key for key in keys if len(axes[key]) > 1 and key != "seed"]
         words = [as_text(settings[key]) for key in varied if getattr(config, "uses", bool)(key)]
-        label = plain("-".join(words))[:80]
-        fresh = RunFolder(runs_root() / "-".join(filter(None, (name, label, f"s{settings['seed']}", digest))))
-        members[digest] = Member(
-            existing.get(digest, fresh), config, settings["threads"], KINDS[kind].shares(config)
-        )
-    return Sweep(name, kind, grid, list(members.values()))
+        stem = "-".join(filter(None, (name, plain("-".join(words))[:80])))
+        run = earlier.run_of(config, digest, inputs) or _new_run(stem, f"s{settings['seed']}-{digest}")
+        members.append(Member(run, config, settings["threads"], KINDS[kind].shares(config), inputs))
+    return Sweep(name, kind, grid, members, written.source, earlier.defaults, kept, earlier.outdated)

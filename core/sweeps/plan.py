@@ -46,16 +46,17 @@ def cost_of(sweep: Sweep, jobs: int | None = None, runs_per_gpu: int = RUNS_PER_
     if all(map(wants_gpu, left)) and (gpus := gpus_for(left)):
         at_once = min(at_once, len(gpus) * runs_per_gpu)
     disk = sum(need.disk_bytes for need in needs)
+    untimed = Cost(len(sweep.members), len(left), at_once, memory, disk, None, None)
     if not kind.timer:
-        return Cost(len(sweep.members), len(left), at_once, memory, disk, None, None)
+        return untimed
     timer, shared, times = kind.timer(), already_shared(sweep), [0.0]
     for member in left:
         started = status_of(member.run) not in ("waiting", "damaged") and member.run.state().seconds_left
-        times.append(started or timer(member.config, member.shares in shared))
+        if (seconds := started or timer(member.config, member.shares in shared)) is None:
+            return untimed
+        times.append(seconds)
         shared |= {member.shares} - {""}
-    return Cost(
-        len(sweep.members), len(left), at_once, memory, disk, sum(times), max(*times, sum(times) / at_once)
-    )
+    return untimed._replace(run_seconds=sum(times), seconds=max(*times, sum(times) / at_once))
 
 
 @contextmanager
@@ -68,12 +69,18 @@ def in_charge(sweep: Sweep) -> Iterator[dict[str, str]]:
         raise InputError(f"{record.folder.path} cannot be made: {error.strerror}.") from None
     with record.held():
         record.folder.stop_path.unlink(missing_ok=True)
-        jobs = record.queued_jobs()
+        before, jobs = record.contents(), record.queued_jobs()
         # Runs that the grid no longer has stay in the record, and so in the sweep's reports.
-        earlier = [run.name for run in record.runs() if run.path.exists() or run.name in jobs]
+        earlier = [run.name for run in before.folders if run.path.exists() or run.name in jobs]
         names = dict.fromkeys(member.run.name for member in sweep.members)
         dropped = [name for name in earlier if name not in names]
-        record.write(sweep.grid, Contents([*names, *dropped], jobs, dropped))
+        inputs = {run: planned for run, planned in before.inputs.items() if run in jobs}
+        inputs |= {member.run.name: member.inputs for member in sweep.members if member.inputs}
+        job_names = {run: name for run, name in before.job_names.items() if run in jobs}
+        source = sweep.source or before.source
+        record.write(
+            sweep.grid, Contents([*names, *dropped], jobs, dropped, source, sweep.defaults, inputs, job_names)
+        )
         for member in unfinished(sweep):
             record.refusal_path(member.run).unlink(missing_ok=True)
             write_whole(record.config_path(member.run), msgspec.toml.encode(member.config), durable=False)

@@ -15,10 +15,12 @@ from msgspec import Struct
 from deceiver.core.errors import InputError, JobError
 from deceiver.core.runs.files import write_whole
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.inputs import Inputs
 from deceiver.core.runs.state import Process
 from deceiver.core.runs.store import delete_folder, runs_root
 from deceiver.core.settings import nested
 
+SWEEP_PREFIX = "sweep:"  # tells a sweep from a run of the same name
 _DRIVER = "driver.json"
 
 
@@ -26,6 +28,10 @@ class Contents(Struct):
     runs: list[str]
     slurm_jobs: dict[str, str] = {}  # by run
     dropped: list[str] = []  # those of `runs` that the grid no longer has
+    source: str = ""  # the file that it was started from
+    defaults: dict[str, dict[str, Any]] = {}  # as they were then, by what they depend on
+    inputs: dict[str, Inputs] = {}  # as they were when it was last started, by run
+    job_names: dict[str, str] = {}  # by run, where that is not the run's own
 
     @property
     def folders(self) -> list[RunFolder]:
@@ -71,6 +77,12 @@ class SweepRecord:
         return self.folder.path / "sweep.json"
 
     @property
+    def argument(self) -> str:
+        """How it is named to a command that takes runs too."""
+        shared = os.path.lexists(runs_root() / self.name) or os.path.lexists(Path(self.name, "manifest.json"))
+        return SWEEP_PREFIX * shared + self.name
+
+    @property
     def _stop_command(self) -> str:
         return f"deceiver sweep {self.name} --stop"
 
@@ -88,7 +100,7 @@ class SweepRecord:
         found = {}
         for path in self.folder.path.glob("*.refused"):
             with suppress(OSError):
-                found[path.stem] = path.read_text(errors="replace")
+                found[path.stem] = path.read_text(encoding="utf-8", errors="replace")
         return found
 
     def contents(self) -> Contents:
@@ -135,9 +147,10 @@ class SweepRecord:
 
     def queued_jobs(self) -> dict[str, str]:
         """The Slurm jobs of this sweep that are still pending or running, by run."""
-        jobs = self.contents().slurm_jobs
+        contents = self.contents()
+        jobs, names = contents.slurm_jobs, contents.job_names
         queue = slurm("squeue", "--noheader", "--format=%i %j").splitlines() if jobs else []
-        return {run: job for run, job in jobs.items() if f"{job} {run}" in queue}
+        return {run: job for run, job in jobs.items() if f"{job} {names.get(run, run)}" in queue}
 
     def stop(self) -> None:
         """Start no more runs, and have the running ones save and exit."""

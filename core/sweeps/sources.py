@@ -1,15 +1,14 @@
 """Where a sweep's grid comes from: a file, its record or the bundled ones. Reading one is quick."""
 
 import itertools
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from deceiver.assets import ASSETS
 from deceiver.core.errors import InputError
 from deceiver.core.runs.listing import stamp
 from deceiver.core.settings import Layer, read_layer
-from deceiver.core.sweeps.record import list_sweeps
+from deceiver.core.sweeps.naming import bundled_sweeps, name_and_source
+from deceiver.core.sweeps.record import SWEEP_PREFIX, list_sweeps
 
 
 class Grid(NamedTuple):
@@ -17,24 +16,13 @@ class Grid(NamedTuple):
 
     path: Path
     values: dict[str, Any]
-
-    @property
-    def name(self) -> str:
-        return plain(self.path.stem)[:40] or "sweep"
+    name: str
+    source: str
 
     @property
     def axes(self) -> dict[str, list[Any]]:
         """A setting with one value is an axis of one."""
         return {key: value if isinstance(value, list) else [value] for key, value in self.values.items()}
-
-
-def plain(text: str) -> str:
-    """Fit to be part of a run's name."""
-    return re.sub(r"[^A-Za-z0-9.]+", "-", text).strip("-.")
-
-
-def bundled_sweeps() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((ASSETS / "sweeps").glob("*.toml"))}
 
 
 def known_sweeps() -> dict[str, Path]:
@@ -44,8 +32,13 @@ def known_sweeps() -> dict[str, Path]:
 
 def find_grid(source: str) -> Path:
     known = known_sweeps()
-    if source in known:
-        return known[source]
+    if source in known and source.endswith(".toml") and stamp(source):
+        raise InputError(
+            f"{source} is the name of both a file and a sweep.",
+            f"Name the file as ./{source}, or the sweep as {SWEEP_PREFIX}{source}",
+        )
+    if (name := source.removeprefix(SWEEP_PREFIX)) in known:
+        return known[name]
     if not Path(source).suffix and "/" not in source:
         raise InputError(
             f"There is no sweep called {source!r}.", f"Give a .toml file, or one of: {', '.join(known)}."
@@ -62,7 +55,8 @@ def _axis(value: Any) -> Any:
 
 def read_grid(path: Path, changes: Layer | None = None) -> Grid:
     """A change replaces a value or an axis."""
-    return Grid(path, read_layer(path) | {key: _axis(value) for key, value in (changes or {}).items()})
+    values = read_layer(path) | {key: _axis(value) for key, value in (changes or {}).items()}
+    return Grid(path, values, *name_and_source(path, values))
 
 
 def purpose_of(path: Path) -> str:

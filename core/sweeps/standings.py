@@ -34,7 +34,8 @@ def standings_of(runs: Sequence[RunFolder]) -> Standings:
 
     atari, contests, verdicts, left_out = findings_of([run for run in runs if status_of(run) == "finished"])
     scores = [
-        Standing(s.task, MEASURES["final"], s.arm, s.runs, *s.estimates["final"]) for s in atari.summaries
+        Standing(str(s.task), MEASURES["final"], s.arm, s.runs, *s.estimates["final"])
+        for s in atari.summaries
     ]
     for contest in contests:
         for arm, own in contest.arms.items():

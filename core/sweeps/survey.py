@@ -13,8 +13,9 @@ from typing import Any, TypeVar
 from deceiver.core.errors import DeceiverError, InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.listing import Entry, Stamp, stamp
+from deceiver.core.sweeps.naming import bundled_sweeps
 from deceiver.core.sweeps.record import Contents, SweepRecord, list_sweeps
-from deceiver.core.sweeps.sources import Grid, bundled_sweeps, purpose_of, read_grid
+from deceiver.core.sweeps.sources import Grid, purpose_of, read_grid
 
 Value = TypeVar("Value")
 

@@ -99,11 +99,14 @@ class ReportForm(CommandForm):
         super().__init__()
         self._sweep, self._folder = sweep, text_field("folder", f"report-{sweep}")
         self._metrics = Choice("metrics", "left out", ("left out", "exported to TensorBoard"))
+        self._files = Choice("files", "kept", ("kept", "replaced"))
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
             dialog.border_title = Content(printable(f"Report on {self._sweep}"))
-            yield FieldGrid({"Folder": self._folder, "Metrics": self._metrics}, id="report")
+            yield FieldGrid(
+                {"Folder": self._folder, "Metrics": self._metrics, "Old files": self._files}, id="report"
+            )
             yield self.foot
 
     @on(Input.Changed)
@@ -116,7 +119,8 @@ class ReportForm(CommandForm):
 
     def commands(self) -> tuple[list[str], list[str]]:
         exported = self._metrics.value != self._metrics.choices[0]
-        return report_arguments(self._sweep, self._folder.value.strip(), tensorboard=exported), []
+        force, folder = self._files.value == "replaced", self._folder.value.strip()
+        return report_arguments(self._sweep, folder, tensorboard=exported, force=force), []
 
     def launch(self) -> Launch:
         return Launch(self.arguments, "Writing the report", concludes=True)

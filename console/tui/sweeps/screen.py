@@ -26,6 +26,7 @@ from deceiver.console.tui.theme import WIDE_COLUMNS, Palette
 from deceiver.console.tui.top_bar import TopBar
 from deceiver.console.tui.workspace import LiveScreen, Workspace
 from deceiver.core.errors import DeceiverError
+from deceiver.core.runs.comparison import task_of
 from deceiver.core.runs.detached import document_of
 from deceiver.core.sweeps.commands import SweepDraft, scores_arguments
 from deceiver.core.sweeps.record import SweepRecord
@@ -245,7 +246,7 @@ class SweepsScreen(LiveScreen):
 
         readable = [member for member in self.members.rows if member.state]
         chosen = self.members.current if self.members.current in readable else readable[0]
-        names = sorted(member.name for member in readable if chosen and member.game == chosen.game)
+        names = sorted(member.name for member in readable if chosen and task_of(member) == task_of(chosen))
         self.app.push_screen(CompareScreen(self.workspace, names))
 
     def action_stop(self) -> None:

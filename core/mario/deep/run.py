@@ -6,10 +6,11 @@ from msgspec import Meta, Struct
 
 from deceiver.core.mario.agent_run import LEVELS_FILE, Share
 from deceiver.core.mario.gan import GAN_FILE, LevelGan, load_gan, read_gan
-from deceiver.core.mario.level import Level, packed, unpacked
+from deceiver.core.mario.level import Level, digest_of, packed, unpacked
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_levels
 from deceiver.core.runs.files import load_tree, save_tree
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.inputs import Inputs, digest_of_arrays
 from deceiver.core.runs.store import create_run
 from deceiver.core.settings import Layer, resolve
 
@@ -37,8 +38,10 @@ class Learner(Struct, frozen=True, forbid_unknown_fields=True):
     action_gap: Annotated[float, Meta(ge=0, lt=1, description="Advantage learning's α.")] = 0.5
     batch_size: Annotated[int, Meta(ge=16, le=8192, description="Samples in an update.")] = 512
     updates: Annotated[int, Meta(ge=1, le=64, description="Updates after each step of all games.")] = 1
-    target_updates: Annotated[int, Meta(ge=1, description="Updates between target copies.")] = 25
-    replay_rows: Annotated[int, Meta(ge=64, description="Steps of each game in the replay.")] = 256
+    target_updates: Annotated[int, Meta(ge=1, le=10**12, description="Updates between target copies.")] = 25
+    replay_rows: Annotated[
+        int, Meta(ge=64, le=MOST_REPLAYED, description="Steps of each game in the replay.")
+    ] = 256
 
 
 class Practice(Struct, frozen=True, forbid_unknown_fields=True):
@@ -113,6 +116,23 @@ def create_deep_run(config: DeepConfig, name: str | None = None) -> RunFolder:
     run = create_run(KIND, config, seed=config.seed, stem=DEEP, name=name)
     _keep(run, material)
     return run
+
+
+def _inputs(config: DeepConfig, real: list[Level], tests: list[Level], gan: LevelGan | None) -> Inputs:
+    inputs = {"levels": digest_of(real)} if config.uses("levels") else {}
+    if gan and config.uses("gan"):
+        inputs["gan"] = digest_of_arrays([gan.alphabet, *(gan.weights[name] for name in sorted(gan.weights))])
+    return inputs | ({"eval.levels": digest_of(tests)} if config.eval.levels else {})
+
+
+def deep_inputs(config: DeepConfig) -> Inputs:
+    real = read_levels(config.levels or BUNDLED_LEVELS) if config.uses("levels") else []
+    tests = read_levels(config.eval.levels) if config.eval.levels else []
+    return _inputs(config, real, tests, load_gan(config.gan or None) if config.uses("gan") else None)
+
+
+def kept_inputs(run: RunFolder) -> Inputs:
+    return _inputs(run.config(DeepConfig), *material_of(run)) if (run.path / LEVELS_FILE).exists() else {}
 
 
 def material_of(run: RunFolder) -> Material:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from deceiver.core.errors import InputError
-from deceiver.core.mario.deep.held_out import STUDY, refuse_in_corpus, refuse_other_levels, refuse_trained_on
+from deceiver.core.mario.deep.held_out import STUDY, refuse_in_corpus, refuse_trained_on
 from deceiver.core.mario.gan_run import GanConfig, create_gan_run, read_corpus
 from deceiver.core.mario.level import Level, digest_of
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, level_paths, read_levels, write_new_file
@@ -13,7 +13,9 @@ from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.store import find_run, runs_root
 from deceiver.core.settings import Layer, resolve
 from deceiver.core.sweeps.grid import Sweep, expand
-from deceiver.core.sweeps.sources import bundled_sweeps, read_grid
+from deceiver.core.sweeps.naming import bundled_sweeps
+from deceiver.core.sweeps.record import status_of
+from deceiver.core.sweeps.sources import read_grid
 
 HELD_OUT_EVERY = 4
 _OPTIONS = {"levels": "--levels", "eval.levels": "--test", "gan": "--gan"}
@@ -66,11 +68,11 @@ def plan_study(
         read_corpus(source)
         digest = hashlib.sha256(repr((digest_of(training), gan_config.gan)).encode()).hexdigest()[:8]
         run = RunFolder(runs_root() / f"{STUDY}-level-gan-{digest}")
+        if status_of(run) == "finished":
+            refuse_in_corpus(tests, run)
     # In a list, a comma in a path makes no axis.
     places = {"levels": [str(folders[0])], "eval.levels": [str(folders[1])], "gan": [gan or run.name]}
     sweep = expand(read_grid(bundled_sweeps()[STUDY], places | changes))
-    for member in sweep.members:
-        refuse_other_levels(member.run, training, tests)
     return Study(sweep, training, tests, run, gan_config, copies)
 
 

@@ -55,12 +55,14 @@ async def test_scores_so_far_come_with_the_reports_verdict(console, copy_run, lo
         score, steps = seed**2 + 20 * (method == "flip"), run.settings()["steps"]
         log(run, [(steps, {"eval/score": score, "eval/score_clipped": score, "eval/env_steps": steps})])
     async with console((120, 30), sweep="mine") as user:
-        await user.sees("8 finished  2 waiting", "boxing: flip is better than none.")
+        await user.sees("8 finished  2 waiting", "): flip is better than none.")
         # The middle half of 0, 1, 4 and 9.
         assert "4 2.50" in " ".join(user.line_with("  none  ").split())
         assert "4 22.50" in " ".join(user.line_with("  flip  ").split())
         await user.press("w", "down", "right", "ctrl+y")
         assert user.app.clipboard == "deceiver report mine --out report-mine --tensorboard"
+        await user.press("down", "right", "ctrl+y")
+        assert user.app.clipboard.endswith("--tensorboard --force")
         await user.press("escape", "m")
         await user.sees("Comparing 8 runs in 2 groups")
 

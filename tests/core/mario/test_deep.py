@@ -130,7 +130,7 @@ def test_deep_runs_are_reported_against_real_levels_and_a_repeat_counts_once(new
         ("real", pytest.approx(runs[0].state().results["score"])),
     ]
     assert report.verdicts == standings_of(runs).verdicts
-    assert report.verdicts[0].endswith("one-real against real: too few seeds to tell.")
+    assert "one-real against real: too few seeds to tell." in report.verdicts[0]
     assert list(report.left_out) == [runs[2].name]
 
 
@@ -169,16 +169,6 @@ def test_the_study_refuses_test_levels_that_have_been_seen(tmp_path):
 def test_the_study_is_checked_as_a_plain_sweep_too(source, test, message):
     with pytest.raises(InputError, match=message):
         load_sweep("mario-study", {"source": source, "eval.levels": [str(test)]})
-
-
-def test_the_study_refuses_levels_that_changed_under_its_runs(tmp_path):
-    shutil.copy(BUNDLED_LEVELS / "canyon.txt", training := tmp_path / "training.txt")
-    first = plan_study(training, test := BUNDLED_LEVELS / "meadow.txt").sweep.members[0]
-    create_deep_run(first.config, first.run.name)
-    plan_study(training, test)
-    shutil.copy(BUNDLED_LEVELS / "cellar.txt", training)
-    with pytest.raises(InputError, match="changed since"):
-        plan_study(training, test)
 
 
 def test_the_study_trains_its_gan_runs_and_then_has_nothing_left_to_do(deceiver):

@@ -55,3 +55,14 @@ def test_more_comparisons_need_more_seeds():
     """Four seeds that all beat four others have p = 2/70."""
     assert verdicts([apart(4, 100)]) == ["better"]
     assert verdicts([apart(4, 100), apart(4, 0.5)]) == ["too few seeds to tell"] * 2
+
+
+def test_a_task_with_more_seeds_weighs_no_more():
+    few, many = np.array([0.0, 1, 2, 9]), np.array([3.0, 4, 5, 6])
+    assert interquartile_mean([few, many.repeat(5)]).value == pytest.approx((2 + 3 + 4 + 5) / 4)
+
+
+@pytest.mark.parametrize("seeds", range(1, 12))
+def test_the_interquartile_mean_of_one_task_is_scipys(seeds):
+    scores = np.random.default_rng(seeds).normal(size=seeds)
+    assert interquartile_mean([scores]).value == pytest.approx(stats.trim_mean(scores, 0.25))

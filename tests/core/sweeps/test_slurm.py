@@ -40,7 +40,8 @@ SlurmctldPidFile={home}/slurmctld.pid
 SlurmdPidFile={home}/slurmd.pid
 SlurmctldLogFile={home}/slurmctld.log
 SlurmdLogFile={home}/slurmd.log
-NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
+GresTypes=gpu
+NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000 Gres=gpu:2
 PartitionName=main Nodes={host} Default=YES PriorityTier=1
 PartitionName=urgent Nodes={host} PriorityTier=2
 """
@@ -65,6 +66,7 @@ def cluster():
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         host, ports = socket.gethostname().split(".")[0], (free_port(), free_port())
         (home / "slurm.conf").write_text(CONFIGURATION.format(host=host, home=home, ports=ports))
+        (home / "gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")  # made-up GPUs
         stack.enter_context(pytest.MonkeyPatch.context()).setenv("SLURM_CONF", str(home / "slurm.conf"))
         subprocess.run(["mungekey", "-c", "-k", home / "key"], check=True)
         files = {"key-file": "key", "socket": "munge.socket", "pid-file": "munge.pid", "seed-file": "seed"}
@@ -103,6 +105,36 @@ def test_pending_jobs_show_as_queued_until_the_sweep_is_stopped(sweep_file, dece
     assert set(surveyed().jobs.values()) == set(slurm("squeue", "--noheader", "--format=%i").split())
     find_sweep("mine").stop()
     assert (surveyed().status, surveyed().counts) == ("stopped", {"waiting": 2})
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("", "TresPerNode=gres:gpu:1"),
+        ("mem-per-cpu=1G gres=gpu:2", "MinMemoryCPU=1G TresPerNode=gres:gpu:2"),
+        ("mem_per_gpu=1G gpus=2 cpus-per-gpu=1", "MemPerTres=gres:gpu:1024 CpusPerTres=gres:gpu:1"),
+        ("mem=2G gpus-per-task=1 cpus-per-task=2", "MinMemoryNode=2G TresPerTask=gres:gpu:1 CPUs/Task=2"),
+        ("time=1-0 job-name=own dependency=singleton", "TimeLimit=1-00:00:00 JobName=own singleton afterany"),
+    ],
+)
+def test_the_users_options_stand_before_ours(options, expected, sweep_file, deceiver):
+    file = sweep_file('preset = "smoke"\ndevice = "cuda"\nsynthetic.weight = [0.1, 0.2]')
+    asked = [f"--sbatch={option}" for option in ("hold=true", *options.split())]
+    deceiver("sweep", file, "--executor", "slurm", *asked)
+    record = find_sweep("mine")
+    _, follower = record.queued_jobs().values()
+    shown = slurm("scontrol", "show", "job", follower)
+    record.stop()
+    assert [word for word in expected.split() if word not in shown] == [], shown
+    assert ("TresPerNode=gres:gpu:1" in shown) == ("gpu" not in options)
+
+
+def test_a_job_runs_with_the_users_memory_and_gpu(sweep_file, deceiver):
+    file = sweep_file('kind = "mario-agent"\nagent = "heuristic"\niterations = 1')
+    deceiver("sweep", file, "--executor", "slurm", "--sbatch=mem-per-cpu=1G", "--sbatch=gres=gpu:1")
+    record = find_sweep("mine")
+    wait_for(lambda: not record.queued_jobs())
+    assert record.counts() == {"finished": 1}
 
 
 def test_a_job_out_of_time_or_pre_empted_saves_and_is_requeued(sweep_file, deceiver):

@@ -191,3 +191,14 @@ def test_text_stays_text_in_a_slurm_script(folder, tmp_path, monkeypatch):
         with pytest.raises(InputError, match="Slurm cannot write to"):
             list(jobs)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_sweep_for_cuda_is_planned_where_there_is_none(sweep_file, deceiver, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    planned = deceiver("sweep", sweep_file('device = "cuda"\nseed = [0, 1]'), "--dry-run", "--json")
+    assert (planned.json()["runs_left"], planned.json()["seconds"]) == (2, None)
+    assert "need CUDA" in planned.stderr
+
+
+def test_an_absurd_number_is_refused(deceiver):
+    assert "525600" in deceiver("sweep", "table1", "--stop", "--minutes", 10**30, status=2).stderr
