@@ -42,6 +42,13 @@ class Setting(NamedTuple):
         """The values that it takes, in words."""
         return ", or ".join(_in_words(kind) for kind in self._kinds)
 
+    def capped(self, value: Any) -> Any:
+        """A whole number above this setting's limit becomes the limit."""
+        limits = [
+            kind.le for kind in self._kinds if isinstance(kind, inspect.IntType) and kind.le is not None
+        ]
+        return min([value, *limits]) if type(value) is int else value
+
     def check(self, value: Any) -> Any:
         """`value` as this setting's type. Text is read as a number, a truth value or a choice if need be."""
         candidate = value.item() if getattr(value, "shape", None) == () else value  # a NumPy scalar

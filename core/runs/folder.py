@@ -14,7 +14,7 @@ from msgspec import Struct
 from deceiver.core.errors import InputError, JobError, damaged
 from deceiver.core.runs.files import write_whole
 from deceiver.core.runs.state import FORMAT_VERSION, Manifest, RunState
-from deceiver.core.settings import Config, flatten, nested, read_layer, resolve
+from deceiver.core.settings import Config, describe, flatten, nested, read_layer, resolve
 
 Document = TypeVar("Document")
 _SETTINGS = "settings.json"
@@ -104,7 +104,11 @@ class RunFolder:
         return self.read_json(_SETTINGS, dict[str, Any])
 
     def config(self, schema: type[Config]) -> Config:
-        return resolve(schema, self.settings())
+        settings = self.settings()
+        if self.manifest().format == 1:  # in which some counts had no limit, so that 1e30 could mean never
+            known = describe(schema)
+            settings |= {key: known[key].capped(settings[key]) for key in known.keys() & settings.keys()}
+        return resolve(schema, settings)
 
     def write_config(self, config: Struct) -> None:
         """The record comes second, so that a kill in between leaves what looks like an edit."""
