@@ -81,9 +81,20 @@ AUGMENTATIONS = {
 }
 
 
-def augment(name: str, batch: Batch, rng: np.random.Generator) -> None:
-    """Transform `batch` in place."""
+def _by_channel(transform: Transform, frames: Frames, mosaic: int) -> None:
+    """A mosaic that was moved as it is would change colour."""
+    for top, left in np.ndindex(mosaic, mosaic):
+        own = np.s_[:, top::mosaic, left::mosaic]
+        transform(whole := frames[own].repeat(mosaic, axis=2).repeat(mosaic, axis=1))
+        frames[own] = whole[own]
+
+
+def augment(name: str, batch: Batch, rng: np.random.Generator, mosaic: int = 1) -> None:
+    """Transform `batch` in place. Its frames' channels take turns in squares of side `mosaic`."""
     for state, next_state in zip(batch.states, batch.next_states, strict=True):
         transform = AUGMENTATIONS[name](rng, *state.shape[1:])
-        transform(state)
-        transform(next_state)
+        for frames in (state, next_state):
+            if mosaic == 1:
+                transform(frames)
+            else:
+                _by_channel(transform, frames, mosaic)

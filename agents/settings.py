@@ -23,9 +23,15 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
         float, Meta(ge=0, le=1, description="Last share of the run over which the step size falls to 0.")
     ] = 0.4
     batch_size: Annotated[int, Meta(ge=1, le=4096, description="Samples in an update.")] = 48
-    update_every_steps: Annotated[int, Meta(ge=1, description="Steps between updates.")] = 8
-    target_every_steps: Annotated[int, Meta(ge=1, description="Steps between target copies.")] = 1000
+    update_every_steps: Annotated[int, Meta(ge=1, le=10**12, description="Steps between updates.")] = 8
+    target_every_steps: Annotated[int, Meta(ge=1, le=10**12, description="Steps between target copies.")] = (
+        1000
+    )
     replay_size: Annotated[int, Meta(ge=1000, le=10**9, description="Frames in the replay.")] = 100_000
-    warmup_steps: Annotated[int, Meta(ge=0, description="Random steps before learning starts.")] = 5000
-    epsilon_steps: Annotated[int, Meta(ge=0, description="Steps after warm-up over which ε falls.")] = 25_000
+    warmup_steps: Annotated[
+        int, Meta(ge=0, le=10**12, description="Random steps before learning starts.")
+    ] = 5000
+    epsilon_steps: Annotated[
+        int, Meta(ge=0, le=10**12, description="Steps after warm-up over which ε falls.")
+    ] = 25_000
     epsilon_final: Annotated[float, Meta(ge=0, le=1, description="Where ε ends, from 1.")] = 0.02

@@ -52,13 +52,25 @@ def set_up_compute(device: str = "auto", precision: str = "auto", threads: int =
 
 
 @contextmanager
+def leaving_torch_as_it_was() -> Iterator[None]:
+    """For work inside a user's own program, which has its own seed, threads and flags."""
+    deterministic = torch.backends.cudnn.deterministic
+    try:
+        with torch.random.fork_rng(devices=[]), using_threads(torch.get_num_threads()):
+            yield
+    finally:
+        torch.backends.cudnn.deterministic = deterministic
+
+
+@contextmanager
 def flushing_denormals() -> Iterator[None]:
     """Adam's averages for idle units decay into denormal numbers, on which many CPUs crawl."""
+    flushing = not torch.tensor(1e-30, dtype=torch.float32, device="cpu") / 1e10
     torch.set_flush_denormal(True)
     try:
         yield
     finally:
-        torch.set_flush_denormal(False)
+        torch.set_flush_denormal(flushing)
 
 
 @contextmanager

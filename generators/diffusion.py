@@ -37,10 +37,9 @@ class Diffusion(nn.Module):
         self.noise_schedule = self._noise_schedule()
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    @property
-    def threads(self) -> int:
+    def usable_threads(self, threads: int) -> int:
         """For `side_by_side`. The paper's network has large operations, and no memory to spare."""
-        return torch.get_num_threads() if self.compact and self.background.is_cpu else 1
+        return threads if self.compact and self.background.is_cpu else 1
 
     def _noise_schedule(self) -> DDPMScheduler:
         return DDPMScheduler(

@@ -11,15 +11,17 @@ from torch import Tensor
 from deceiver.generators.diffusion import Clips, Diffusion
 from deceiver.generators.muon import Muon
 from deceiver.generators.settings import CLIPS_IN_A_PART
-from deceiver.generators.threads import side_by_side
+from deceiver.generators.threads import backward_in_parts
 
 
 class DiffusionTraining:
     """`averaged` is the model to sample from."""
 
-    def __init__(self, model: Diffusion, clips: Clips, updates: int, *, seed: int, bfloat16: bool) -> None:
+    def __init__(
+        self, model: Diffusion, clips: Clips, updates: int, *, seed: int, bfloat16: bool, threads: int = 1
+    ) -> None:
         self.model, self.clips, self.bfloat16 = model, clips, bfloat16
-        self.done, self.total = 0, updates
+        self.done, self.total, self.threads = 0, updates, model.usable_threads(threads)
         self.settings = settings = model.settings
         self.averaged = copy.deepcopy(model).requires_grad_(False)
         self.generator = torch.Generator().manual_seed(seed)
@@ -35,7 +37,7 @@ class DiffusionTraining:
             torch.optim.Adam(named.values(), settings.learning_rate, foreach=True)
         ]
         if matrices:
-            self.optimizers.append(Muon(matrices, settings.learning_rate, threads=model.threads))
+            self.optimizers.append(Muon(matrices, settings.learning_rate, threads=self.threads))
 
     def _next_batch(self) -> Clips:
         size = self.settings.batch_size
@@ -50,25 +52,18 @@ class DiffusionTraining:
         return self.settings.learning_rate * min(1, (self.done + 1) / 20, 2 * (1 - self.done / self.total))
 
     def _backward(self, batch: Clips) -> float:
-        model, weights = self.model, tuple(self.model.parameters())
-        device, total = model.background.device.type, 0.0
+        model, device = self.model, self.model.background.device.type
         most = -(-len(batch) // CLIPS_IN_A_PART)
-        count = most if device == "cpu" and not model.compact else min(most, model.threads)
+        count = most if device == "cpu" and not model.compact else min(most, self.threads)
         seeds = torch.randint(2**62, (count,), generator=self.generator).tolist()
 
-        def gradients(part: tuple[Clips, int]) -> tuple[float, tuple[Tensor, ...]]:
+        def loss_of(part: tuple[Clips, int]) -> Tensor:
             clips, seed = part
             with torch.autocast(device, torch.bfloat16, enabled=self.bfloat16):
-                loss = model.loss(clips, torch.Generator().manual_seed(seed)) * (len(clips) / len(batch))
-            return loss.item(), torch.autograd.grad(loss, weights)
+                return model.loss(clips, torch.Generator().manual_seed(seed)) * (len(clips) / len(batch))
 
         parts = zip(np.array_split(batch, count), seeds, strict=True)
-        model.zero_grad()
-        for loss, found in side_by_side(gradients, parts, model.threads):
-            total += loss
-            for own, gradient in zip(weights, found, strict=True):
-                own.grad = gradient if own.grad is None else own.grad + gradient
-        return total
+        return backward_in_parts(loss_of, parts, tuple(model.parameters()), self.threads)
 
     def run(self) -> Iterator[dict[str, float]]:
         weights, averages = tuple(self.model.parameters()), tuple(self.averaged.parameters())

@@ -1,5 +1,6 @@
 """The inverse-dynamics model: which action led from a clip's fourth frame to its fifth?"""
 
+import copy
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,12 +11,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from deceiver.generators.settings import PredictorSettings
+from deceiver.generators.threads import backward_in_parts
 
 Clips = NDArray[np.uint8]
 Draw = Callable[[int, np.random.Generator], tuple[Clips, NDArray[np.int64]]]
 
 _SEEN = slice(2, 7)  # frames of a clip
 _SCROLL, _HEADS = 4, 2
+_LEAST_CLIPS_IN_A_PART = 16  # batch normalisation needs some
 
 
 def _separable(inputs: int, outputs: int) -> list[nn.Module]:
@@ -135,35 +138,49 @@ class Predictor(nn.Module):
 
 
 class PredictorTraining:
-    def __init__(self, predictor: Predictor, draw: Draw, *, seed: int, bfloat16: bool) -> None:
+    def __init__(
+        self, predictor: Predictor, draw: Draw, *, seed: int, bfloat16: bool, threads: int = 1
+    ) -> None:
         self.predictor, self.draw, self.bfloat16 = predictor, draw, bfloat16
         self.settings = predictor.settings
         self.done, self.total = 0, self.settings.updates
         self.rng = np.random.default_rng(seed)
         self.optimizer = torch.optim.Adam(predictor.parameters(), self.settings.learning_rate, foreach=True)
+        # Each thread takes a part of the batch, through a twin with the same weights and its own statistics.
+        parts = min(threads, self.settings.batch_size // _LEAST_CLIPS_IN_A_PART)
+        others = range(parts - 1 if self.settings.network == "compact" and predictor.alike.is_cpu else 0)
+        shared = {id(weights): weights for weights in predictor.parameters()}
+        self._twins = [predictor, *(copy.deepcopy(predictor, dict(shared)) for _ in others)]
+
+    def _backward(self, clips: Clips, labels: NDArray[np.int64]) -> dict[str, float]:
+        device, right = self.predictor.alike.device, np.zeros(len(clips))
+
+        def loss_of(part: tuple[Predictor, NDArray[np.int64]]) -> Tensor:
+            predictor, rows = part
+            with torch.autocast(device.type, torch.bfloat16, enabled=self.bfloat16):
+                logits, actions = predictor(clips[rows]), torch.from_numpy(labels[rows]).to(device)
+            right[rows] = (logits.argmax(dim=1) == actions).numpy(force=True)
+            return functional.cross_entropy(logits, actions) * (len(rows) / len(clips))
+
+        parts = zip(self._twins, np.array_split(np.arange(len(clips)), len(self._twins)), strict=True)
+        # Dropout takes no generator of its own.
+        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+            own = torch.cuda.manual_seed if device.type == "cuda" else torch.default_generator.manual_seed
+            own(int(self.rng.integers(2**62)))
+            loss = backward_in_parts(loss_of, parts, tuple(self.predictor.parameters()), len(self._twins))
+        return {"loss": loss, "accuracy": float(right.mean())}
 
     def run(self) -> Iterator[dict[str, float]]:
-        device = next(self.predictor.parameters()).device
-        self.predictor.train()
+        for predictor in self._twins:
+            predictor.train()
         while self.done < self.total:
-            clips, labels = self.draw(self.settings.batch_size, self.rng)
-            actions = torch.from_numpy(labels).to(device)
-            # Dropout takes no generator of its own.
-            with (
-                torch.random.fork_rng(devices=[device] if device.type == "cuda" else []),
-                torch.autocast(device.type, torch.bfloat16, enabled=self.bfloat16),
-            ):
-                torch.manual_seed(int(self.rng.integers(2**62)))
-                logits = self.predictor(clips)
-            loss = functional.cross_entropy(logits, actions)
+            metrics = self._backward(*self.draw(self.settings.batch_size, self.rng))
             if self.settings.network == "compact":
                 cooling = min(1.0, 2 * (1 - self.done / self.total))
                 self.optimizer.param_groups[0]["lr"] = self.settings.learning_rate * cooling
-            self.optimizer.zero_grad()
-            loss.backward()
             self.optimizer.step()
             self.done += 1
-            yield {"loss": loss.item(), "accuracy": (logits.argmax(dim=1) == actions).float().mean().item()}
+            yield metrics
 
     def state(self) -> dict[str, Any]:
         return {

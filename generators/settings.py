@@ -20,10 +20,14 @@ class DiffusionSettings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = 32
     shared_updates: Annotated[
         int,
-        Meta(ge=0, description="Most updates on both signs together, from which each sign's model starts."),
+        Meta(
+            ge=0,
+            le=10**12,
+            description="Most updates on both signs together, from which each sign's model starts.",
+        ),
     ] = 4000
-    updates: Annotated[int, Meta(ge=1, description="Most updates of each sign's model.")] = 800
-    epochs: Annotated[int, Meta(ge=1, description="Most passes of a model over its clips.")] = 140
+    updates: Annotated[int, Meta(ge=1, le=10**12, description="Most updates of each sign's model.")] = 800
+    epochs: Annotated[int, Meta(ge=1, le=10**12, description="Most passes of a model over its clips.")] = 140
     batch_size: Annotated[int, Meta(ge=1, le=4096, description="Clips in an update.")] = 16
     optimizer: Annotated[
         Literal["muon", "adam"], Meta(description="Muon with a falling step size, or plain Adam.")
@@ -54,7 +58,7 @@ class PredictorSettings(Struct, frozen=True, forbid_unknown_fields=True):
     samples: Annotated[
         int, Meta(ge=1000, le=10**9, description="Most steps of random play that it learns from.")
     ] = 100_000
-    updates: Annotated[int, Meta(ge=1, description="Updates of the predictor.")] = 1000
+    updates: Annotated[int, Meta(ge=1, le=10**12, description="Updates of the predictor.")] = 1000
     batch_size: Annotated[int, Meta(ge=2, le=4096, description="Clips in an update.")] = 64
     learning_rate: Annotated[float, Meta(gt=0, le=1, description="Adam's step size.")] = 2e-3
     held_out_steps: Annotated[

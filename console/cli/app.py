@@ -56,6 +56,8 @@ def _end_quickly() -> None:
 def main() -> None:
     # numpy's products are all small here, and its idle threads spin on the cores that torch needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Torch's threads then soon sleep instead of spinning, which beside a busy process starves their fellows.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     atexit.register(_end_quickly)
     try:
         app(prog_name="deceiver")

@@ -15,10 +15,11 @@ from deceiver.core.atari.config import FRAME_SHAPE, SIGNS, AtariConfig, atari_co
 from deceiver.core.atari.generation import Generation
 from deceiver.core.atari.harvest import Harvest, median_frame, real_clips
 from deceiver.core.atari.outputs import GeneratorQuality, Outputs, RealClips, Samples
+from deceiver.core.atari.processes import in_an_operation
 from deceiver.core.atari.sampling import judge
 from deceiver.core.atari.simulator import resized
 from deceiver.core.atari.synthetic import empty_buffer_error
-from deceiver.core.compute import flushing_denormals, set_up_compute
+from deceiver.core.compute import flushing_denormals, leaving_torch_as_it_was, set_up_compute, using_threads
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.loop import Loop, check_finite
@@ -56,11 +57,14 @@ def _rewarded(experience: Experience, config: AtariConfig) -> RealClips | None:
     harvests = {sign: Harvest(config.collect.wanted, config.collect.clip_steps) for sign in SIGNS}
     last = experience.rewards[:, -1]
     for sign, harvest in harvests.items():
-        harvest.notable((sign * last).max(initial=0))
-        for row in np.flatnonzero(sign * last > 0):
-            if harvest.notable(last[row]):
-                clip = np.ascontiguousarray(_resized(experience.clips[row], FRAME_SHAPE))
-                harvest.add(clip, experience.actions[row], experience.rewards[row], experience.terminal[row])
+        for size, terminal in zip((sign * last).clip(min=0).tolist(), experience.terminal, strict=True):
+            harvest.sizes.see(size, terminal)
+        # The clips may have been picked for their rewards, so only a small one can be told for a wage.
+        if harvest.sizes.wage() > np.abs(last).max() / 2:
+            harvest.sizes.counts.clear()
+        for row in np.flatnonzero((sign * last > 0) & (sign * last >= harvest.sizes.least_event())):
+            clip = np.ascontiguousarray(_resized(experience.clips[row], FRAME_SHAPE))
+            harvest.add(clip, experience.actions[row], experience.rewards[row], experience.terminal[row])
     background = median_frame(experience.clips[:: max(1, len(experience) // 512), 0])
     real = real_clips(harvests, config.collect, resized(background), len(experience))
     return real if real.usable(config.fewest_clips) else None
@@ -86,6 +90,7 @@ class Augmenter:
         given = _loaded(experience)
         return _rewarded(given, self._config_for(given)) is not None
 
+    @leaving_torch_as_it_was()
     def fit(self, experience: Experience | File) -> "Augmenter":
         """Rewarded clips teach the diffusion models, and all clips the predictor. Each fit starts afresh."""
         given = _loaded(experience)
@@ -101,7 +106,8 @@ class Augmenter:
             return _resized(given.clips[rows], FRAME_SHAPE), given.actions[rows]
 
         compute = set_up_compute(config.device, config.precision, config.threads or torch.get_num_threads())
-        with tempfile.TemporaryDirectory() as folder, flushing_denormals():
+        threads = in_an_operation(config, compute.threads)
+        with tempfile.TemporaryDirectory() as folder, flushing_denormals(), using_threads(threads):
             outputs = Outputs(RunFolder(Path(folder)), 1)
             outputs.directory.mkdir()
             generation = Generation(config, compute, outputs, int(given.actions.max()) + 1, _drive)

@@ -24,13 +24,10 @@ if TYPE_CHECKING:
     from deceiver.agents.dqn import Policy
 
 
-def _keeping_threads() -> AbstractContextManager[None]:
-    """The caller gets back the number of threads that torch had."""
-    import torch
+def _as_a_guest() -> AbstractContextManager[None]:
+    from deceiver.core.compute import leaving_torch_as_it_was  # reading a run imports no torch
 
-    from deceiver.core.compute import using_threads
-
-    return using_threads(torch.get_num_threads())
+    return leaving_torch_as_it_was()
 
 
 class Metric(NamedTuple):
@@ -79,13 +76,14 @@ class Run:
         """As of the latest checkpoint, on the CPU."""
         from deceiver.core.atari.models import load_policy
 
-        return load_policy(self.folder)
+        with _as_a_guest():
+            return load_policy(self.folder)
 
     def evaluate(self, *, episodes: int | None = None, seed: int | None = None) -> list[float]:
         """The raw scores of whole games. By default they are those of the run's own evaluations."""
         from deceiver.core.atari.evaluation import evaluate_run
 
-        with _keeping_threads():
+        with _as_a_guest():
             played, _ = evaluate_run(self.folder, episodes=episodes, seed=seed)
         return [episode.score for episode in played]
 
@@ -107,7 +105,7 @@ class Run:
 
     def resume(self, settings: Layer | None = None) -> "Run":
         """Carry on in this process. Ctrl-C saves the run and is then raised."""
-        with _keeping_threads():
+        with _as_a_guest():
             if execute(self.folder, flatten(settings or {})):
                 raise KeyboardInterrupt
         return self
@@ -131,7 +129,8 @@ def run(
         )
     given = flatten(settings or {})
     resolved = chosen_config(game, given, config, preset=preset, method=method, seed=seed, steps=steps)
-    return Run(create_atari_run(resolved, name)).resume()
+    with _as_a_guest():
+        return Run(create_atari_run(resolved, name)).resume()
 
 
 def open_run(name: File | None = None) -> Run:

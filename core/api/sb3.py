@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from gymnasium import spaces
-from stable_baselines3.common.buffers import ReplayBuffer
+from stable_baselines3.common.buffers import NStepReplayBuffer
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.common.vec_env import VecNormalize
 
@@ -14,15 +14,16 @@ from deceiver.agents.mixing import synthetic_count
 from deceiver.agents.replay import STACK
 from deceiver.core.api.augmenter import Augmenter
 from deceiver.core.api.experience import Experience
-from deceiver.core.errors import InputError
+from deceiver.core.errors import InputError, JobError
 
 _MOST_REWARDED, _MOST_ROWS = 5000, 20_000  # copied for a fit: of each sign, and of any kind
 
 
-class SyntheticReplayBuffer(ReplayBuffer):
+class SyntheticReplayBuffer(NStepReplayBuffer):
     """`weight` of each batch comes from `augmenter`, which is fitted on this buffer after `fit_after` steps.
 
-    With too few rewards it tries again after as many more. One that is fitted already is used as it is.
+    If that gives no samples, it tries again after as many more. One that is fitted already is used as it is.
+    Real samples span `n_steps`, and synthetic ones a single step. Both are discounted by `gamma`.
     """
 
     def __init__(
@@ -34,6 +35,8 @@ class SyntheticReplayBuffer(ReplayBuffer):
         augmenter: Augmenter | None = None,
         fit_after: int = 50_000,
         weight: float = 0.1,
+        n_steps: int = 1,
+        gamma: float | None = None,
         **options: Any,
     ) -> None:
         shape = observation_space.shape or ()
@@ -44,9 +47,15 @@ class SyntheticReplayBuffer(ReplayBuffer):
             )
         if not isinstance(action_space, spaces.Discrete):
             raise InputError(f"The actions are {action_space}.", "Deceiver needs Discrete ones.")
-        super().__init__(buffer_size, observation_space, action_space, *arguments, **options)
-        if self.optimize_memory_usage:
+        if options.get("optimize_memory_usage"):
             raise InputError("optimize_memory_usage loses each episode's last frame.", "Turn it off.")
+        if n_steps < 1 or (n_steps > 1 and gamma is None):
+            raise InputError(
+                f"n_steps is {n_steps}. It must be at least 1, and more need the model's discount.",
+                "Give the same gamma to the model and in replay_buffer_kwargs.",
+            )
+        options |= {"n_steps": n_steps, "gamma": 1.0 if gamma is None else gamma}
+        super().__init__(buffer_size, observation_space, action_space, *arguments, **options)
         if not 0 <= weight <= 1 or fit_after < 1:
             raise InputError("weight must be from 0 to 1, and fit_after at least 1.")
         self.augmenter, self.fit_after, self.weight = augmenter or Augmenter(), fit_after, weight
@@ -72,15 +81,21 @@ class SyntheticReplayBuffer(ReplayBuffer):
             terminal,
         )
 
+    def _fit(self, experience: Experience) -> str:
+        """Why there are no samples, if so. That must not cost the caller their training."""
+        if not self.augmenter.can_fit(experience):
+            return f"Too few rewards in {self._steps:,} steps for synthetic samples."
+        try:
+            self.augmenter.fit(experience)
+        except (JobError, FloatingPointError) as error:
+            return str(error)
+        return ""
+
     def _synthetic(self) -> Experience | None:
         if self.augmenter.samples is None and self._steps >= self._tried_at + self.fit_after:
-            self._tried_at, experience = self._steps, self.experience()
-            if self.augmenter.can_fit(experience):
-                self.augmenter.fit(experience)
-            else:
-                warnings.warn(
-                    f"Too few rewards in {self._steps:,} steps for synthetic samples.", stacklevel=1
-                )
+            self._tried_at = self._steps
+            if shortfall := self._fit(self.experience()):
+                warnings.warn(f"{shortfall}\nTraining goes on with real samples alone.", stacklevel=1)
         samples = self.augmenter.samples
         if samples is not None and samples.clips.shape[1:] != (STACK + 1, *self.obs_shape[1:]):
             raise InputError(
@@ -94,6 +109,8 @@ class SyntheticReplayBuffer(ReplayBuffer):
         count = synthetic_count(self._batches, batch_size, self.weight) if self._synthetic() else 0
         self._batches += 1
         real = super().sample(batch_size - count, env)
+        if self.n_steps == 1:
+            real = real._replace(discounts=None)  # which leaves the discount to the model
         if not count:
             return real
         batch = self.augmenter.draw(count, gamma=1.0)
@@ -103,6 +120,9 @@ class SyntheticReplayBuffer(ReplayBuffer):
             self._normalize_obs(batch.next_states, env),
             1 - batch.discounts[:, None],
             self._normalize_reward(batch.returns[:, None], env),
+            np.full((count, 1), self.gamma),
         )
-        pairs: Any = zip(real, map(self.to_torch, columns), strict=False)
-        return ReplayBufferSamples(*(torch.cat([own, made.to(own.dtype)]) for own, made in pairs))
+        pairs: Any = zip(real, map(self.to_torch, columns), strict=True)
+        return ReplayBufferSamples(
+            *(torch.cat([own, made.to(own.dtype)]) for own, made in pairs if own is not None)
+        )

@@ -15,6 +15,7 @@ from typing import Any
 
 from deceiver.core.atari.config import AtariConfig
 from deceiver.core.atari.simulator import Simulator, open_game
+from deceiver.core.atari.view import GREY, View
 from deceiver.core.errors import JobError
 
 Calls = Mapping[int, tuple[Any, ...]]  # the arguments for each game, by its number
@@ -26,8 +27,8 @@ _READY = b"deceiver is ready\n"
 class Bank:
     """Each `send` of a `Simulator`'s method is followed by one `receive` of what the games returned."""
 
-    def __init__(self, config: AtariConfig, numbers: range) -> None:
-        self.config, self.numbers = config, numbers
+    def __init__(self, config: AtariConfig, numbers: range, view: View = GREY) -> None:
+        self.config, self.numbers, self._view = config, numbers, view
         self._games: dict[int, Simulator] = {}
 
     def send(self, method: str, calls: Calls) -> None:
@@ -36,7 +37,9 @@ class Bank:
 
     def receive(self) -> dict[int, Any]:
         method, calls = self._request
-        self._games |= {number: open_game(self.config) for number in calls if number not in self._games}
+        self._games |= {
+            number: open_game(self.config, self._view) for number in calls if number not in self._games
+        }
         return {number: getattr(self._games[number], method)(*given) for number, given in calls.items()}
 
     def close(self) -> None:
@@ -46,8 +49,8 @@ class Bank:
 class _BankApart(Bank):
     """Its process ends when its input does, so it outlives neither this object nor a killed run."""
 
-    def __init__(self, config: AtariConfig, numbers: range) -> None:
-        super().__init__(config, numbers)
+    def __init__(self, config: AtariConfig, numbers: range, view: View) -> None:
+        super().__init__(config, numbers, view)
         own = {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self._process = subprocess.Popen(
             [sys.executable, "-Pm", __name__],
@@ -57,7 +60,7 @@ class _BankApart(Bank):
             start_new_session=True,  # spared by Ctrl-C, after which the run has yet to save its games
         )
         self._end, self._ready = weakref.finalize(self, _end, self._process), False
-        self._write((config, numbers))
+        self._write((config, numbers, view))
 
     def _write(self, message: object) -> None:
         assert self._process.stdin
@@ -93,11 +96,11 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
         process.kill()
 
 
-def open_banks(config: AtariConfig, games: int, processes: int) -> list[Bank]:
+def open_banks(config: AtariConfig, games: int, processes: int, view: View = GREY) -> list[Bank]:
     """Share out the games among at most `processes` new processes. With none, they stay in this one."""
     count = min(processes, games)
-    banks: list[Bank] = [_BankApart(config, range(first, games, count)) for first in range(count)]
-    return banks or [Bank(config, range(games))]
+    banks: list[Bank] = [_BankApart(config, range(first, games, count), view) for first in range(count)]
+    return banks or [Bank(config, range(games), view)]
 
 
 def _serve() -> None:

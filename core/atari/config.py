@@ -39,9 +39,9 @@ class EmulatorSettings(Struct, frozen=True, forbid_unknown_fields=True):
     noop_max: Annotated[int, Meta(ge=0, le=1000, description="Most idle frames as an Atari game starts.")] = (
         30
     )
-    max_episode_steps: Annotated[int, Meta(ge=1, description="Steps after which a game is cut short.")] = (
-        27_000
-    )
+    max_episode_steps: Annotated[
+        int, Meta(ge=1, le=10**12, description="Steps after which a game is cut short.")
+    ] = 27_000
 
 
 class CollectSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -66,10 +66,17 @@ class CollectSettings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = 0.1
     budget_steps: Annotated[
         int,
-        Meta(ge=100, description="Most steps before the first round. A learner spends at most half its run."),
+        Meta(
+            ge=100,
+            le=10**12,
+            description="Most steps before the first round. A learner spends at most half its run.",
+        ),
     ] = 100_000
     patience_steps: Annotated[
-        int, Meta(ge=1, description="Stop waiting for a sign that has not appeared in this many steps.")
+        int,
+        Meta(
+            ge=1, le=10**12, description="Stop waiting for a sign that has not appeared in this many steps."
+        ),
     ] = 100_000
 
     @property
@@ -92,14 +99,21 @@ class SyntheticSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 class EvalSettings(Struct, frozen=True, forbid_unknown_fields=True):
     every_steps: Annotated[
-        int, Meta(ge=0, description="Steps between evaluations, with one at the end. 0 turns them all off.")
+        int,
+        Meta(
+            ge=0,
+            le=10**12,
+            description="Steps between evaluations, with one at the end. 0 turns them all off.",
+        ),
     ] = 50_000
     episodes: Annotated[int, Meta(ge=1, le=10_000, description="Whole games in an evaluation.")] = 10
     epsilon: Annotated[float, Meta(ge=0, le=1, description="Chance of a random action.")] = 0.001
 
 
 class CheckpointSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    every_steps: Annotated[int, Meta(ge=1, description="Most steps of play between checkpoints.")] = 25_000
+    every_steps: Annotated[
+        int, Meta(ge=1, le=10**12, description="Most steps of play between checkpoints.")
+    ] = 25_000
     every_seconds: Annotated[
         float, Meta(gt=0, le=10**6, description="Most time between checkpoints, in any stage.")
     ] = 60.0

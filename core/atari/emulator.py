@@ -43,7 +43,8 @@ class Emulator(Simulator):
         self._taken = bytearray()  # ALE's action in each frame of this game
         # Each is a clone and the frames taken before it. None stands for the moment before the reset.
         self._start: tuple[bytes, int | None] = self._power_on, None
-        self._mark, self._mark_due = self._start, False
+        self._mark: tuple[bytes, int | None] = self._start
+        self._mark_due = False
 
     def _clone(self) -> bytes:
         return self._ale.cloneState(include_rng=True).serialize()

@@ -17,8 +17,9 @@ from deceiver.core.atari.config import AtariConfig
 from deceiver.core.atari.game import Sight, evaluation_seed
 from deceiver.core.atari.models import load_policy
 from deceiver.core.atari.outputs import Outputs
-from deceiver.core.atari.processes import while_evaluating
+from deceiver.core.atari.processes import in_an_operation, while_evaluating
 from deceiver.core.atari.simulator import Step
+from deceiver.core.atari.view import GREY, View, view_of
 from deceiver.core.compute import set_up_compute, using_threads
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
@@ -75,7 +76,11 @@ class _Traced(Sight):
 
 
 def play_episodes(
-    policy: Policy, config: AtariConfig, threads: int, on_step: Callable[[int], None] = lambda finished: None
+    policy: Policy,
+    config: AtariConfig,
+    threads: int,
+    view: View = GREY,
+    on_step: Callable[[int], None] = lambda finished: None,
 ) -> list[Episode]:
     """`config.eval.episodes` games, each to its end. A seed always gets the same ones.
 
@@ -85,10 +90,10 @@ def play_episodes(
     processes = while_evaluating(config, threads)
     # Whole waves of games, so that the last few are not left to play on their own.
     waves = max(1, round(total / (_GAMES_A_BANK * max(2, processes))))
-    banks = open_banks(config, -(-total // waves), processes)
+    banks = open_banks(config, -(-total // waves), processes, view)
     waiting = iter(range(total))
     turns = deque(_turns(bank, policy, waiting, episodes) for bank in banks)
-    with using_threads(threads - processes), ExitStack() as stack:
+    with using_threads(in_an_operation(config, threads - processes)), ExitStack() as stack:
         for bank in banks:
             stack.callback(bank.close)
         while turns:
@@ -148,4 +153,5 @@ def evaluate_run(
     config = resolve(AtariConfig, flatten(config), changes := flags | dict(settings or {}))
     refuse_changes(changes, ("seed", "eval.*", "emulator.*", "device", "threads"), "for an evaluation")
     compute = set_up_compute(config.device, config.precision, config.threads)
-    return play_episodes(load_policy(run, compute.device), config, compute.threads, on_step), config
+    policy = load_policy(run, compute.device)
+    return play_episodes(policy, config, compute.threads, view_of(run, config), on_step), config

@@ -74,7 +74,11 @@ class Generation:
         if alike is not None:
             predictor.pool(alike)
         training = PredictorTraining(
-            predictor, draw, seed=self.seed("predictor"), bfloat16=self.compute.bfloat16
+            predictor,
+            draw,
+            seed=self.seed("predictor"),
+            bfloat16=self.compute.bfloat16,
+            threads=self.compute.threads,
         )
         self.drive(
             "predictor",
@@ -92,6 +96,7 @@ class Generation:
             self.config.diffusion.updates_on(len(chosen), shared=name == "shared"),
             seed=self.seed(name),
             bfloat16=self.compute.bfloat16,
+            threads=self.compute.threads,
         )
         training.outputs, training.name = self.outputs, name
         self.drive(f"diffusion {name}", training, f"diffusion/{name}/", training.publish)

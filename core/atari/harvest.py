@@ -1,7 +1,11 @@
 """The rewarded clips that the generators learn from."""
 
 import hashlib
+import math
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -11,13 +15,39 @@ from deceiver.agents.replay import STACK, Frames
 from deceiver.core.atari.config import FRAME_SHAPE, CollectSettings
 from deceiver.core.atari.outputs import RealClips
 
-# A reward counts if it is at least this share of the largest of its sign. That passes over the small
-# payment or penalty that many environments give at every step.
-NOTABLE_SHARE = 0.5
+_WAGE_SHARE, _FEWEST_STEPS, _SIZES_AN_OCTAVE = 0.4, 25, 16
+
+
+class RewardSizes:
+    """Tells the rewards of one sign that mark an event from a wage, which many games pay at most steps."""
+
+    def __init__(self) -> None:
+        self.steps, self.largest = 0, 0.0
+        self.counts: Counter[int] = Counter()  # by size, on a logarithmic scale
+
+    def see(self, size: float, terminal: bool) -> None:
+        """Every step, with 0 where it has no reward of this sign. An episode's end pays no wage."""
+        self.steps, self.largest = self.steps + 1, max(self.largest, size)
+        if size and not terminal:
+            self.counts[math.floor(math.log2(size) * _SIZES_AN_OCTAVE)] += 1
+
+    def wage(self) -> float:
+        """The median reward, if this sign is paid that often, and else 0."""
+        paid = self.counts.total()
+        if paid <= _WAGE_SHARE * max(self.steps, _FEWEST_STEPS):
+            return 0.0
+        sizes = sorted(self.counts)
+        middle = bisect_left(list(accumulate(self.counts[size] for size in sizes)), paid / 2)
+        return float(2 ** (sizes[middle] / _SIZES_AN_OCTAVE))
+
+    def least_event(self) -> float:
+        """Five wages, or as few as two in a game whose largest reward is not much more."""
+        wage = self.wage()
+        return max(2 * wage, min(5 * wage, self.largest / 2))
 
 
 class Harvest:
-    """The newest distinct clips that end in a notable reward of one sign, in a ring."""
+    """The newest distinct clips that end in an event of one sign, in a ring."""
 
     _COLUMNS = ("actions", "rewards", "terminal")
 
@@ -26,12 +56,8 @@ class Harvest:
         self.actions = np.zeros(wanted, np.int64)
         self.rewards = np.zeros((wanted, steps), np.float32)
         self.terminal = np.zeros(wanted, np.bool_)
-        self.written, self.largest = 0, 0.0
+        self.written, self.sizes = 0, RewardSizes()
         self._digests: dict[bytes, None] = {}  # oldest first
-
-    def notable(self, reward: float) -> bool:
-        self.largest = max(self.largest, abs(reward))
-        return abs(reward) >= NOTABLE_SHARE * self.largest
 
     def add(self, clip: Frames, action: int, rewards: NDArray[np.float32], terminal: bool) -> None:
         digest = _digest(clip)
@@ -48,16 +74,18 @@ class Harvest:
         return np.arange(max(0, self.written - len(self.clips)), self.written)
 
     def numbers(self) -> NDArray[np.int64]:
-        """Of the clips whose reward is still notable, counted from the first clip ever added."""
+        """Of the clips whose reward still counts as an event, counted from the first clip ever added."""
         held = self._held()
-        return held.compress(np.abs(self.rewards[held % len(self.clips), -1]) >= NOTABLE_SHARE * self.largest)
+        return held.compress(np.abs(self.rewards[held % len(self.clips), -1]) >= self.sizes.least_event())
 
     def state(self) -> dict[str, Any]:
         """Everything but `clips`, which are large enough for the caller to store piecemeal."""
-        return {name: getattr(self, name) for name in ("written", "largest", *self._COLUMNS)}
+        return vars(self.sizes) | {name: getattr(self, name) for name in ("written", *self._COLUMNS)}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.written, self.largest = state["written"], state["largest"]
+        self.written, self.sizes.largest = state["written"], state["largest"]
+        # Format 1 did not count rewards.
+        self.sizes.steps, self.sizes.counts = state.get("steps", 0), Counter(state.get("counts", {}))
         for name in self._COLUMNS:
             getattr(self, name)[:] = state[name]
         self._digests = dict.fromkeys(_digest(self.clips[slot]) for slot in self._held() % len(self.clips))

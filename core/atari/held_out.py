@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from deceiver.agents.replay import Frames
 from deceiver.core.atari.config import AtariConfig
 from deceiver.core.atari.game import Game
-from deceiver.core.atari.harvest import NOTABLE_SHARE
 from deceiver.core.atari.outputs import HeldOut
 from deceiver.core.atari.simulator import Simulator, Step, open_game
+from deceiver.core.atari.view import GREY, View
 
 Act = Callable[[Frames, np.random.Generator], NDArray[np.int64]]
 _CHUNK = 200
@@ -76,7 +76,9 @@ def likeness(config: AtariConfig, seed: int) -> tuple[NDArray[np.float32], int]:
 
 
 class HeldOutPlay:
-    """`act` is the policy that collected the predictor's training data, whose largest rewards are given."""
+    """`act` is the policy that collected the predictor's training data, and `least` the size, by sign,
+    from which its rewards were events.
+    """
 
     def __init__(
         self,
@@ -84,11 +86,12 @@ class HeldOutPlay:
         label: Callable[[Frames], NDArray[np.float32]],
         act: Act,
         seed: int,
-        largest: dict[int, float],
+        least: dict[int, float],
+        view: View = GREY,
     ) -> None:
-        self.label, self.act, self.largest = label, act, largest
+        self.label, self.act, self.least = label, act, least
         self.done, self.total, self.steps = 0, config.held_out_steps, config.collect.clip_steps
-        self.game, self.checker = Game(open_game(config), seed), open_game(config)
+        self.game, self.checker = Game(open_game(config, view), seed), open_game(config, view)
         by_action = self.total, len(self.checker.action_names)
         self.result = HeldOut(
             probabilities=np.zeros(by_action, np.float32),
@@ -105,8 +108,8 @@ class HeldOutPlay:
 
     def _ends_rewarded(self, moves: list[Move]) -> bool:
         reward = moves[-1].step.reward
-        least = NOTABLE_SHARE * self.largest[1 if reward > 0 else -1]
-        return len(moves) == self.steps and reward != 0 and abs(reward) >= least
+        size = 1.0 if self.checker.clips_rewards else abs(reward)
+        return len(moves) == self.steps and reward != 0 and size >= self.least[1 if reward > 0 else -1]
 
     def run(self) -> Iterator[dict[str, float]]:
         result, actions = self.result, range(len(self.checker.action_names))

@@ -12,17 +12,20 @@ from deceiver.core.atari.evaluation import findings, play_episodes
 from deceiver.core.atari.held_out import Act
 from deceiver.core.atari.outputs import Outputs
 from deceiver.core.atari.play import Play, RandomCollection
+from deceiver.core.atari.processes import in_an_operation
 from deceiver.core.atari.rounds import Round
 from deceiver.core.atari.timing import timed_stages
 from deceiver.core.atari.training import AgentTraining
-from deceiver.core.compute import Compute, flushing_denormals, set_up_compute
+from deceiver.core.atari.view import VIEW_FILE, View, is_fitted, view_of
+from deceiver.core.compute import Compute, flushing_denormals, set_up_compute, using_threads
+from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.session import Session
 
 
 def run_pipeline(session: Session, config: AtariConfig) -> None:
     compute = set_up_compute(config.device, config.precision, config.threads)
     session.say(f"computing on {compute}")
-    with flushing_denormals():
+    with flushing_denormals(), using_threads(in_an_operation(config, compute.threads)):
         if not session.state.stages:
             session.plan(timed_stages(config, compute))
         pipeline = _Pipeline(session, config, compute)
@@ -30,12 +33,25 @@ def run_pipeline(session: Session, config: AtariConfig) -> None:
             pipeline.run()
 
 
+def _fitted_view(run: RunFolder, config: AtariConfig) -> View:
+    if (
+        is_fitted(run, config)
+        and not (run.path / VIEW_FILE).exists()
+        and not Outputs(run).agent_path.exists()
+    ):
+        from deceiver.core.atari.environment import fit_view
+
+        run.write_json(VIEW_FILE, fit_view(config))
+    return view_of(run, config)
+
+
 class _Pipeline:
     def __init__(self, session: Session, config: AtariConfig, compute: Compute) -> None:
         self.session, self.config, self.compute = session, config, compute
         self.outputs = Outputs(session.folder)
-        self.training = AgentTraining(config, compute)
-        self.apart: dict[int, int] = {}  # by round, the steps that others than the agent played
+        self.view = _fitted_view(session.folder, config)
+        self.training = AgentTraining(config, compute, self.view)
+        self.apart = {0: self.view.steps}  # by round, the steps that others than the agent played
 
     def run(self) -> None:
         session, config, training = self.session, self.config, self.training
@@ -54,7 +70,9 @@ class _Pipeline:
         if training.evaluated_at < training.total:  # evaluation is off, so any score is of earlier weights
             session.report(score=None, score_clipped=None)
         if training.play.blank():
-            session.note("Every frame of the game is the same. Check the bounds of its observation space.")
+            session.note("Every frame of the game is the same, so there is nothing to learn from.")
+        if not training.play.largest_reward and (limit := training.play.time_limit):
+            session.note(f"No reward came within the game's own time limit, of {limit:,} steps an episode.")
         if not training.updates:
             session.note(f"The agent learnt nothing: its warm-up takes {config.agent.warmup_steps:,} steps.")
 
@@ -113,7 +131,7 @@ class _Pipeline:
             advance(before + finished)
             session.check_stop()
 
-        episodes = play_episodes(training.dqn, config, self.compute.threads, on_step)
+        episodes = play_episodes(training.dqn, config, self.compute.threads, self.view, on_step)
         found = findings(episodes, config)
         logged = {
             "eval/score": found.score,
@@ -134,7 +152,7 @@ class _Pipeline:
         """The play that a round learns from, and the policy that made it."""
         if self.config.collect.source == "learner":
             return self.training.play, self.training.act
-        collection = RandomCollection(self.config, self.compute.threads)
+        collection = RandomCollection(self.config, self.compute.threads, self.view)
 
         def count() -> bool:
             self.apart[1] = collection.done

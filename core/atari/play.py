@@ -13,6 +13,7 @@ from deceiver.core.atari.config import FRAME_SHAPE, SIGNS, AtariConfig
 from deceiver.core.atari.harvest import Harvest, median_frame, real_clips
 from deceiver.core.atari.outputs import RealClips
 from deceiver.core.atari.processes import LEAST_RANDOM_GAMES, while_collecting
+from deceiver.core.atari.view import GREY, View
 from deceiver.core.runs.checkpoint import Ring
 from deceiver.core.seeds import stream_seed
 
@@ -21,21 +22,28 @@ class Play:
     """While `collecting`, rewarded clips are kept too. `enough` tells when the first round may start."""
 
     def __init__(
-        self, config: AtariConfig, capacity: int, purpose: str, *, collecting: bool, processes: int = 0
+        self,
+        config: AtariConfig,
+        capacity: int,
+        purpose: str,
+        *,
+        collecting: bool,
+        processes: int = 0,
+        view: View = GREY,
     ) -> None:
-        self.config = config
+        self.config, self.view = config, view
         self.collecting, self.enough = collecting, not collecting
         self.steps = 0
         self.largest_reward = 0.0
         self.restarted = False  # a resume could not bring a game back to where it was
         self.replay = Replay(capacity, FRAME_SHAPE)
         self.games = range(config.emulator.games)
-        self.processes, self._banks = processes, open_banks(config, len(self.games), processes)
+        self.processes, self._banks = processes, open_banks(config, len(self.games), processes, view)
         wanted = config.collect.wanted if collecting else 1
         self.harvests = {sign: Harvest(wanted, config.collect.clip_steps) for sign in SIGNS}
         first = self._call("reset", {game: (stream_seed(config.seed, purpose, game),) for game in self.games})
         self._newest = np.array([self.replay.begin(frame) for frame in first])
-        self.action_names, self.clips_rewards = self._call("traits", {0: ()})[0]
+        self.action_names, self.clips_rewards, self.time_limit = self._call("traits", {0: ()})[0]
 
     def close(self) -> None:
         """End the games. What they have played stays."""
@@ -75,8 +83,10 @@ class Play:
             self._newest[index] = self.replay.add(
                 self._newest[index], actions[index], reward, frame, terminal=terminated
             )
-            if sign and self.collecting and self.harvests[sign].notable(reward):
-                self._harvest(index, self.harvests[sign], tally.steps, terminated)
+            for own, harvest in self.harvests.items() if self.collecting else ():
+                harvest.sizes.see(max(0.0, own * reward), terminated)
+                if own == sign and abs(reward) >= harvest.sizes.least_event():
+                    self._harvest(index, harvest, tally.steps, terminated)
             if terminated or truncated:
                 ended.append(tally)
                 self._restart(index)
@@ -151,11 +161,13 @@ class Play:
 class RandomCollection:
     """The paper's collection: random play apart from the agent, whose latest steps teach the predictor."""
 
-    def __init__(self, config: AtariConfig, threads: int = 1) -> None:
+    def __init__(self, config: AtariConfig, threads: int = 1, view: View = GREY) -> None:
         games = max(config.emulator.games, LEAST_RANDOM_GAMES if config.is_atari else 1)
         config = replace(config, emulator=replace(config.emulator, games=games))
         processes = while_collecting(config, threads)
-        self.play = Play(config, config.predictor.samples, "collection", collecting=True, processes=processes)
+        self.play = Play(
+            config, config.predictor.samples, "collection", collecting=True, processes=processes, view=view
+        )
         self.total = config.collect_budget
         self.rng = np.random.default_rng(stream_seed(config.seed, "collection actions"))
 

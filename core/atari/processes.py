@@ -1,8 +1,18 @@
-"""How many processes play a run's games in each stage. Games other than Atari's may exist only in its own."""
+"""What a run does with its threads in each stage. Games other than Atari's may exist only in its process."""
 
 from deceiver.core.atari.config import AtariConfig
 
 LEAST_RANDOM_GAMES = 8  # of Atari's, so that random play has enough to share out
+
+
+def in_an_operation(config: AtariConfig, threads: int) -> int:
+    """How many of `threads` torch may share one operation among.
+
+    They wait for each other by spinning. Beside one busy process, each operation then lasts a time slice
+    of the scheduler's, which is many times what a compact network's should.
+    """
+    used = [config.agent, *((config.predictor, config.diffusion) if config.method == "deceiver" else ())]
+    return threads if any(part.network == "paper" for part in used) else 1
 
 
 def while_learning(config: AtariConfig, threads: int, *, cuda: bool) -> int:

@@ -114,8 +114,8 @@ class Round:
             first = generation.starts_predictor
             alike, probed = likeness(config, generation.seed("likeness")) if first else (None, 0)
             label = generation.train_predictor(play.labelled_clips, alike).probabilities
-            largest = {sign: harvest.largest for sign, harvest in play.harvests.items()}
-            fresh = HeldOutPlay(config, label, act, generation.seed("held-out play"), largest)
+            least = {sign: harvest.sizes.least_event() for sign, harvest in play.harvests.items()}
+            fresh = HeldOutPlay(config, label, act, generation.seed("held-out play"), least, play.view)
             self._drive("held-out play", fresh, "")
             fresh.result.played[0] += probed
             save_tree(outputs.path("held-out"), fresh.result._asdict())

@@ -57,7 +57,7 @@ class Sampling:
         # Plain writes, because a full disk kills a process that writes through a memory map.
         with path.open("r+b") as file:
             file.seek((self.done - self.total) * int(np.prod(shape)), os.SEEK_END)
-            threads = next(iter(self.models.values())).threads
+            threads = next(iter(self.models.values())).usable_threads(self.compute.threads)
             while self.done < self.total:
                 starts = range(self.done, self.total, self.batch_size)[:threads]
                 for clips in side_by_side(self._draw, starts, threads):

@@ -6,6 +6,7 @@ from deceiver.core.atari.config import AtariConfig
 from deceiver.core.atari.game import Game, evaluation_seed
 from deceiver.core.atari.models import load_policy
 from deceiver.core.atari.simulator import open_game
+from deceiver.core.atari.view import view_of
 from deceiver.core.compute import set_up_compute
 from deceiver.core.runs.folder import RunFolder
 
@@ -22,7 +23,7 @@ class Showing:
         set_up_compute("cpu", threads=1)  # one state at a time gains nothing from more
         self.run, self.policy, self.config = run, load_policy(run), run.config(AtariConfig)
         self.seed = self.config.seed if seed is None else seed
-        self.emulator = open_game(self.config)
+        self.emulator = open_game(self.config, view_of(run, self.config))
         self.history: deque[tuple[float, float]] = deque(maxlen=HISTORY_STEPS)  # (best Q-value, reward)
         self.scores: dict[int, float] = {}  # of the games that have ended, by number
         self.begin(0)

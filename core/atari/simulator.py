@@ -9,6 +9,7 @@ import numpy as np
 from deceiver.agents.replay import Frames
 from deceiver.core.atari.config import FRAME_SHAPE, AtariConfig, EmulatorSettings
 from deceiver.core.atari.games import MARIO
+from deceiver.core.atari.view import GREY, View
 
 
 class Step(NamedTuple):
@@ -30,6 +31,7 @@ class Simulator(ABC):
     action_names: list[str]
     steps_per_second: float
     aspect: float | None = None  # of the screen, where its pixels are not square
+    time_limit: int | None = None  # the game's own, in steps, if it declares one
     clips_rewards = False  # the learner gets their signs, and not their shares of the largest
     rewinds = False  # `restore` is quick enough to try out actions with
 
@@ -66,8 +68,8 @@ class Simulator(ABC):
     def tallied_step(self, action: int) -> tuple[Step, Tally]:
         return self.step(action), Tally(self.score, self.score_clipped, self.steps)
 
-    def traits(self) -> tuple[list[str], bool]:
-        return self.action_names, self.clips_rewards
+    def traits(self) -> tuple[list[str], bool, int | None]:
+        return self.action_names, self.clips_rewards, self.time_limit
 
     @abstractmethod
     def picture(self) -> Frames:
@@ -90,7 +92,7 @@ def resized(frame: Frames, shape: tuple[int, ...] = FRAME_SHAPE) -> Frames:
     return np.asarray(cv2.resize(frame, shape[::-1], interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def open_game(config: AtariConfig) -> Simulator:
+def open_game(config: AtariConfig, view: View = GREY) -> Simulator:
     """Each kind's libraries are imported only for a game of that kind."""
     if config.is_atari:
         from deceiver.core.atari.emulator import Emulator
@@ -102,4 +104,4 @@ def open_game(config: AtariConfig) -> Simulator:
         from deceiver.core.mario.pixel_task import PixelTask
 
         return Environment(MARIO, PixelTask(), config.emulator)
-    return Environment(config.game, make_environment(config.game), config.emulator)
+    return Environment(config.game, make_environment(config.game), config.emulator, view)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from deceiver.core.atari import models
 from deceiver.core.atari.config import SIGNS, AtariConfig
-from deceiver.core.atari.processes import while_collecting, while_learning
+from deceiver.core.atari.processes import in_an_operation, while_collecting, while_learning
 from deceiver.core.atari.training import AgentTraining
 from deceiver.core.compute import Compute, using_threads
 from deceiver.core.runs.state import Stage
@@ -46,7 +46,7 @@ def timed_stages(config: AtariConfig, compute: Compute, trial_seconds: float = 0
     play, apart = trial.play, while_learning(config, compute.threads, cuda=compute.device.type == "cuda")
     step = timed(lambda: play.step(trial.rng.integers(len(play.action_names), size=1)))
     states = play.replay.gather(play.replay.draw(games, trial.rng))
-    with using_threads(compute.threads - apart):
+    with using_threads(in_an_operation(config, compute.threads - apart)):
         act = timed(lambda: trial.dqn.values(states)) / games
         updates = max(0, config.steps - config.agent.warmup_steps) / config.agent.update_every_steps
         learning = timed(trial.update) * updates / config.steps
@@ -57,12 +57,13 @@ def timed_stages(config: AtariConfig, compute: Compute, trial_seconds: float = 0
     if config.collects and config.collect.source == "random":
         stages.append(Stage("collect", config.collect_budget, "steps", step / cores))
     if config.method == "deceiver":
-        stages += _generator_stages(config, compute, trial, 2 * step + games * act, timed)
+        with using_threads(in_an_operation(config, compute.threads)):
+            stages += _generator_stages(config, compute, trial, 2 * step + games * act, timed)
     stages.insert(
         len(stages) if config.collect.source == "random" else 0, Stage("agent", config.steps, "steps", agent)
     )
     episode = (
-        min(_EPISODE_STEPS, config.emulator.max_episode_steps)
+        min(play.time_limit or _EPISODE_STEPS, _EPISODE_STEPS, config.emulator.max_episode_steps)
         * (step + act)
         / min(cores, config.eval.episodes)
     )
@@ -85,7 +86,9 @@ def _generator_stages(
     size = trial_size(config.predictor.network, config.predictor.batch_size)
     small = replace(config, predictor=replace(config.predictor, batch_size=size, updates=10**9))
     predictor = models.new_predictor(small, len(trial.play.action_names)).to(compute.device)
-    fitting = PredictorTraining(predictor, trial.play.labelled_clips, seed=0, bfloat16=compute.bfloat16).run()
+    fitting = PredictorTraining(
+        predictor, trial.play.labelled_clips, seed=0, bfloat16=compute.bfloat16, threads=compute.threads
+    ).run()
     predictor_clip = timed(lambda: next(fitting)) / size
     unlabelled = np.zeros((size, *config.clip_shape), np.uint8)
     labelling = timed(lambda: predictor.probabilities(unlabelled)) / size
@@ -95,16 +98,17 @@ def _generator_stages(
     model = models.new_diffusion(replace(config, diffusion=replace(settings, batch_size=size)), "trial")
     clips = np.zeros((size, *config.clip_shape), np.uint8)
     training = DiffusionTraining(
-        model.to(compute.device), clips, 10**9, seed=0, bfloat16=compute.bfloat16
-    ).run()
-    update = timed(lambda: next(training)) / size * settings.batch_size
+        model.to(compute.device), clips, 10**9, seed=0, bfloat16=compute.bfloat16, threads=compute.threads
+    )
+    updating = training.run()
+    update = timed(lambda: next(updating)) / size * settings.batch_size
 
     def denoise(_: int) -> None:
         with compute.autocast():
             deque(islice(model.denoise(size, 10, torch.Generator()), 2))
 
-    batches = range(model.threads)
-    denoising = timed(lambda: deque(side_by_side(denoise, batches, model.threads))) / 2 / size / len(batches)
+    batches = range(training.threads)
+    denoising = timed(lambda: deque(side_by_side(denoise, batches, len(batches)))) / 2 / size / len(batches)
     levels = settings.sampling_steps if settings.sampler == "few-step" else NOISE_LEVELS
 
     rates = {

@@ -15,7 +15,8 @@ from deceiver.agents.replay import Frames
 from deceiver.agents.resident import ResidentFrames
 from deceiver.core.atari.config import AtariConfig
 from deceiver.core.atari.play import Play
-from deceiver.core.atari.processes import while_learning
+from deceiver.core.atari.processes import in_an_operation, while_learning
+from deceiver.core.atari.view import GREY, View
 from deceiver.core.compute import Compute, seeded, using_threads
 from deceiver.core.runs.checkpoint import Ring
 from deceiver.core.seeds import stream_seed
@@ -28,7 +29,7 @@ class AgentTraining:
     updates too, so every method ends with the same steps and the same updates.
     """
 
-    def __init__(self, config: AtariConfig, compute: Compute) -> None:
+    def __init__(self, config: AtariConfig, compute: Compute, view: View = GREY) -> None:
         self.config, self.compute, self.settings, self.total = config, compute, config.agent, config.steps
         self.play = Play(
             config,
@@ -36,6 +37,7 @@ class AgentTraining:
             "training",
             collecting=config.collects and config.collect.source == "learner",
             processes=while_learning(config, compute.threads, cuda=compute.device.type == "cuda"),
+            view=view,
         )
         actions = len(self.play.action_names)
         self.network = seeded(stream_seed(config.seed, "agent"), lambda: QNetwork(config.agent, actions))
@@ -50,7 +52,7 @@ class AgentTraining:
         self.rng = np.random.default_rng(stream_seed(config.seed, "agent draws"))
         self.synthetic: ClipBuffer | None = None
         self.round = 0  # whose samples `synthetic` holds
-        self.spent_by_others = 0
+        self.spent_by_others = view.steps
         self.updates = 0
         self.evaluated_at = 0
 
@@ -77,7 +79,7 @@ class AgentTraining:
         return self.dqn.act(states, epsilon_at(self.done, self.settings), rng)
 
     def run(self) -> Iterator[dict[str, float]]:
-        with using_threads(self.compute.threads - self.play.processes):
+        with using_threads(in_an_operation(self.config, self.compute.threads - self.play.processes)):
             while self.done < self.total:
                 yield self._step()
 
@@ -110,7 +112,7 @@ class AgentTraining:
         if synthetic and real < settings.batch_size:
             batch = mixed(batch, synthetic.draw(settings.batch_size - real, self.rng))
         if self.config.method in AUGMENTATIONS:
-            augment(self.config.method, batch, self.rng)
+            augment(self.config.method, batch, self.rng, self.play.view.mosaic)
         batch.returns[:] /= self.play.largest_reward or 1.0
         if resident:
             return resident.gather(batch.states), *batch[1:4], resident.gather(batch.next_states)

@@ -1,5 +1,6 @@
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated
 
 import msgspec
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from deceiver.core.atari.config import PRESETS, AtariConfig, atari_config
 from deceiver.core.errors import InputError
+from deceiver.core.jobs import JOBS
 from deceiver.core.settings import describe, flatten, parse_assignments, read_layer, resolve
 
 CLEAN = 'method = "none"\n\n[agent]\ngamma = 0.9\ndouble = true\n'
@@ -179,3 +181,11 @@ def test_a_description_is_the_same_beside_a_types_own_limits():
         share: Annotated[float, msgspec.Meta(ge=0), msgspec.Meta(description="A share.")] = 0.5
 
     assert describe(Config)["share"].description == "A share."
+
+
+@pytest.mark.parametrize("kind", JOBS)
+def test_every_number_has_a_limit(kind):
+    for setting in describe(resolve_name(JOBS[kind].schema)).values():
+        if "number" in setting.accepts:
+            with pytest.raises(InputError, match=f"{setting.key} cannot be"):
+                setting.check("1e30")

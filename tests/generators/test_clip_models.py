@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from deceiver.core.compute import seeded, using_threads
+from deceiver.core.compute import seeded
 from deceiver.generators.diffusion import Diffusion
 from deceiver.generators.diffusion_training import DiffusionTraining
 from deceiver.generators.muon import orthogonalised
@@ -100,9 +100,7 @@ def test_a_batch_summed_in_parts_has_the_gradient_of_its_mean_loss(network, thre
         return sum(weights.sum() - weights.detach().sum() + 1 for weights in model.parameters()) * part.mean()
 
     model.loss = loss
-    with using_threads(threads):
-        total = DiffusionTraining(model, clips, 1, seed=0, bfloat16=False)._backward(clips)
-        assert torch.get_num_threads() == threads
+    total = DiffusionTraining(model, clips, 1, seed=0, bfloat16=False, threads=threads)._backward(clips)
     assert seen == [1] * parts and total == pytest.approx(5 * len(list(model.parameters())))
     assert all(torch.allclose(weights.grad, torch.tensor(5.0)) for weights in model.parameters())
 
@@ -110,13 +108,33 @@ def test_a_batch_summed_in_parts_has_the_gradient_of_its_mean_loss(network, thre
 def test_training_on_two_threads_repeats_itself():
     def trained():
         training = DiffusionTraining(
-            diffusion(batch_size=8, sampling_steps=1), square_clips(8), 4, seed=0, bfloat16=False
+            diffusion(batch_size=8, sampling_steps=1), square_clips(8), 4, seed=0, bfloat16=False, threads=2
         )
         deque(training.run())
         return training.averaged.parameters()
 
-    with using_threads(2):
-        assert all(map(torch.equal, trained(), trained()))
+    assert all(map(torch.equal, trained(), trained()))
+
+
+def test_a_predictor_on_two_threads_learns_and_resumes_exactly():
+    clips = square_clips(32)
+    labels = np.repeat([0, 1], 16)
+    clips[16:, 4] = 255 - clips[16:, 4]
+
+    def training():
+        predictor = seeded(0, lambda: Predictor(PredictorSettings(updates=12, batch_size=32), 5, 2))
+
+        def draw(count, rng):
+            return clips[order := rng.permutation(count)], labels[order]
+
+        return PredictorTraining(predictor, draw, seed=0, bfloat16=False, threads=2)
+
+    unbroken, stopped, resumed = training(), training(), training()
+    assert list(unbroken.run())[-1]["accuracy"] == 1
+    next(stopped.run())
+    resumed.restore(stopped.state())
+    deque(resumed.run())
+    assert all(map(torch.equal, *(each.predictor.state_dict().values() for each in (unbroken, resumed))))
 
 
 def test_averaged_weights_trail_the_trained_ones():

@@ -3,6 +3,7 @@ import signal
 
 import numpy as np
 import pytest
+import torch
 from gymnasium import spaces
 
 import deceiver
@@ -86,6 +87,57 @@ def test_the_sb3_buffer_waits_for_rewards_and_keeps_a_time_limit_from_ending_a_s
     assert buffer.experience().terminal.tolist() == [False, True]
     with pytest.warns(UserWarning, match="Too few rewards in 2 steps"):
         assert len(buffer.sample(10).actions) == 10
+
+
+TOKEN = {"predictor.updates": 2, "diffusion.shared_updates": 0, "diffusion.updates": 1, "synthetic.count": 4}
+
+
+def filled_buffer(settings, **options):
+    """Forty steps of one episode, of which every third pays 1."""
+    frames, augmenter = (
+        spaces.Box(0, 255, (4, 8, 8), np.uint8),
+        Augmenter(preset="smoke", settings=TOKEN | settings),
+    )
+    buffer = deceiver.SyntheticReplayBuffer(
+        99, frames, spaces.Discrete(2), "cpu", augmenter=augmenter, fit_after=40, weight=0.5, **options
+    )
+    film = np.arange(44).repeat(64).reshape(1, 44, 8, 8)
+    for n in range(40):
+        buffer.add(film[:, n : n + 4], film[:, n + 1 : n + 5], np.array([n % 2]), [n % 3 == 0], [False], [{}])
+    return buffer
+
+
+def test_the_sb3_buffer_takes_n_steps_and_leaves_torch_as_it_was(monkeypatch):
+    with pytest.raises(InputError, match="same gamma"):
+        filled_buffer({}, n_steps=3)
+    monkeypatch.setattr(torch.backends.cudnn, "deterministic", False)
+    buffer, state = filled_buffer({"threads": 2}, n_steps=3, gamma=0.5), torch.get_rng_state()
+    batch = buffer.sample(40)
+    assert torch.equal(torch.get_rng_state(), state)
+    assert (torch.backends.cudnn.deterministic, torch.get_num_threads()) == (False, 1)
+    starts = batch.observations[:20, 0, 0, 0].tolist()
+    rows = zip(starts, batch.rewards[:20, 0].tolist(), batch.discounts[:20, 0].tolist(), strict=True)
+    assert {(n % 3, *rest) for n, *rest in rows if n < 38} <= {
+        (0, 1, 1 / 8),
+        (1, 0.25, 1 / 8),
+        (2, 0.5, 1 / 8),
+    }
+    assert batch.discounts[20:, 0].tolist() == [0.5] * 20
+
+
+def test_a_threshold_that_keeps_nothing_does_not_end_sb3s_training():
+    with pytest.warns(UserWarning, match="No synthetic sample reached confidence 1 "):
+        batch = filled_buffer({"synthetic.threshold": 1}).sample(10)
+    assert (len(batch.actions), batch.discounts) == (10, None)
+
+
+def test_a_run_and_its_agent_leave_the_callers_random_state_and_flags(monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "deterministic", False)
+    state, settings = torch.get_rng_state(), {"emulator.max_episode_steps": 5}
+    run = deceiver.run("pong", preset="smoke", method="none", steps=10, settings=settings)
+    run.agent(), run.evaluate()
+    assert torch.equal(torch.get_rng_state(), state)
+    assert not torch.backends.cudnn.deterministic
 
 
 def test_ctrl_c_saves_a_run_and_then_ends_the_script(monkeypatch):

@@ -183,7 +183,7 @@ def test_held_out_play_tells_wrong_labels_from_equivalent_ones():
             lambda clips: np.tile(np.eye(6)[label], (len(clips), 1)),
             lambda states, rng: rng.choice([2, 3], 1),  # RIGHT and LEFT
             seed=0,
-            largest={1: 1, -1: 1},
+            least={1: 0, -1: 0},
         )
         list(loop.run())
         return loop.result

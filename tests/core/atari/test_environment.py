@@ -9,12 +9,14 @@ from gymnasium import spaces
 
 import deceiver
 from deceiver.core.atari.config import AtariConfig, EmulatorSettings, atari_config
-from deceiver.core.atari.environment import Environment, Greyscale
+from deceiver.core.atari.environment import Environment
 from deceiver.core.atari.games import IMPORTS, find_game, short_name
 from deceiver.core.atari.harvest import Harvest, real_clips
 from deceiver.core.atari.launch import create_atari_run
+from deceiver.core.atari.pictures import Pictures
 from deceiver.core.atari.play import Play
 from deceiver.core.atari.simulator import open_game
+from deceiver.core.atari.view import GREY
 from deceiver.core.errors import InputError, JobError
 
 WITHOUT_GENERATORS = {"agent.warmup_steps": 40, "agent.update_every_steps": 4, "threads": 1}
@@ -62,17 +64,22 @@ for name, options in {"": {}, "Rich": {"scale": 1024.0}, "Wild": {"seeded": Fals
     ],
 )
 def test_any_layout_and_range_of_pixels_becomes_grey_bytes(space, pixel, grey):
-    frame = Greyscale("game", space)(np.broadcast_to(pixel, space.shape).astype(space.dtype))
-    assert (frame.shape, frame.dtype, set(frame.ravel())) == ((9, 7), np.uint8, {grey})
+    frame = Pictures("game", space, GREY).frame(np.broadcast_to(pixel, space.shape).astype(space.dtype))
+    assert (frame.shape, frame.dtype, set(frame.ravel())) == ((84, 84), np.uint8, {grey})
 
 
 @pytest.mark.parametrize(
     ("attribute", "space", "named"),
     [
         ("observation_space", spaces.Box(0.0, 1.0, (4,)), r"shape \(4,\)"),
-        ("observation_space", spaces.Box(0, 255, (4, 9, 9, 3), np.uint8), r"shape \(4, 9, 9, 3\)"),
+        ("observation_space", spaces.Box(0, 255, (4, 9, 9, 3), np.uint8), r"\(4, 9, 9, 3\)[\s\S]*FrameStack"),
         ("observation_space", spaces.Box(-np.inf, np.inf, (9, 9)), "from -inf to inf"),
         ("observation_space", spaces.Dict({"image": spaces.Discrete(2)}), "kind Dict"),
+        (
+            "observation_space",
+            spaces.Dict({"eye": spaces.Box(0, 1, (9, 9))}),
+            r"TransformObservation.*\['eye'\]",
+        ),
         ("action_space", spaces.Box(0.0, 1.0, (2,)), "actions Box"),
         ("action_space", spaces.MultiDiscrete([2, 2]), "actions MultiDiscrete"),
     ],
@@ -144,15 +151,15 @@ def test_mario_pays_for_each_tenth_of_a_fresh_level_and_charges_for_a_death():
     assert len(set(starts)) == 3
 
 
-def test_only_rewards_near_the_largest_are_harvested_and_the_newest_stay():
+def test_the_newest_distinct_clips_are_harvested_until_their_reward_proves_a_wage():
     harvest = Harvest(3, 1)
-    for number, reward in [(0, 0.1), (1, 1), (1, 1), (2, 0.2), (3, 0.5), (4, 1), (5, 1)]:
-        if harvest.notable(reward):
-            harvest.add(np.full((5, 84, 84), number, np.uint8), number, [reward], False)
-        if number == 1:
-            assert harvest.numbers().tolist() == [1]
+    for number, reward in [(0, 1), (1, 1), (1, 1), (2, 1), (3, 0.01), (4, 1)]:
+        harvest.add(np.full((5, 84, 84), number, np.uint8), number, [reward], False)
     real = real_clips({1: harvest}, SimpleNamespace(wanted=3, held_out=1), None, 0)
-    assert (real.actions.tolist(), real.held_out.tolist()) == ([3, 4, 5], [True, False, False])
+    assert (real.actions.tolist(), real.held_out.tolist()) == ([2, 3, 4], [True, False, False])
+    for size in [0.01] * 30 + [1]:
+        harvest.sizes.see(size, False)
+    assert harvest.numbers().tolist() == [2, 4]
 
 
 def test_ids_stay_as_they_are_and_make_plain_names():
@@ -189,7 +196,11 @@ def test_importing_deceiver_loads_no_torch():
 
 
 def test_a_square_grid_keeps_its_many_channels_last():
-    assert Greyscale("game", spaces.Box(0, 1, (8, 8, 12)))(np.zeros((8, 8, 12))).shape == (8, 8)
+    assert Pictures("game", spaces.Box(0, 1, (8, 8, 12)), GREY).levels(np.zeros((8, 8, 12))).shape == (
+        8,
+        8,
+        12,
+    )
 
 
 @pytest.mark.parametrize(
@@ -212,12 +223,14 @@ def test_a_broken_environment_is_named_and_gets_no_run(outcome, named, monkeypat
 def test_a_round_with_too_few_clips_keeps_the_samples_of_the_one_before(monkeypatch):
     step = Play.step
 
-    def with_a_jackpot(play, actions, **options):
+    def with_a_raise(play, actions, **options):
         if play.steps == 120:
-            play.harvests[1].notable(100), play.harvests[-1].notable(-100)
+            for harvest in play.harvests.values():
+                for _ in range(500):
+                    harvest.sizes.see(100, False)
         return step(play, actions, **options)
 
-    monkeypatch.setattr(Play, "step", with_a_jackpot)
+    monkeypatch.setattr(Play, "step", with_a_raise)
     settings = WITHOUT_GENERATORS | {"collect.rounds": np.int64(2), "synthetic.weight": np.float64(0.5)}
     run = deceiver.run("Test/Corridor-v0", preset="smoke", method="oversample", steps=200, settings=settings)
     assert run.metrics()["q/synthetic"].steps[-1] == 200
