@@ -32,11 +32,6 @@ def games_played(games: float, distinct: float) -> str:
     return f"{counted} of {games:,.0f} played" if distinct < games else counted
 
 
-def stickiness(chance: float) -> str:
-    """What a score was measured under, from `emulator.sticky_actions`."""
-    return f"sticky actions {chance:g}" if chance else "no sticky actions"
-
-
 def verdict(report: Mapping[str, Any]) -> str:
     """Of the solver."""
     if report["solved"]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from pygame import Rect
 
 from deceiver.console.viewer.canvas import BACKGROUND, BLUE, MUTED, ORANGE, PANEL, TEXT, Canvas, Colour
-from deceiver.console.viewer.sample_labels import REWARD_COLOURS, REWARDS, standing
+from deceiver.console.viewer.sample_labels import REWARD_COLOURS, standing
 from deceiver.console.viewer.widgets import GAP, Bar, bars, cut, panel, squares
 from deceiver.core.atari.gallery import STATE_FRAMES, Gallery, change
 from deceiver.core.atari.outputs import Clips
@@ -20,6 +20,7 @@ _SPACING = 5  # between the frames of a clip
 _CAPTION = 16
 _MOST_IN_A_ROW = 14
 _MOST_IMITATIONS = 6
+_POOLED = ("Actions with the same effect pool theirs,", "so these can add up to more than 1.")
 
 
 def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, index: int) -> None:
@@ -54,10 +55,15 @@ def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, in
     if gallery.probabilities is not None and gallery.actions is not None:
         label, names = gallery.actions[index], scene.run.action_names
         rows = [
-            Bar(names[action], chance, f"{chance:.1%}", ORANGE if action == label else BLUE, action == label)
+            Bar(names[action], chance, f"{chance:.3f}", ORANGE if action == label else BLUE, action == label)
             for action, chance in enumerate(gallery.probabilities[index].tolist())
         ]
-        bars(canvas, panel(canvas, chances, "Probability of each action"), rows)
+        inside = panel(canvas, chances, "Confidence in each action")
+        if scene.run.is_pooled:
+            note, inside = cut(inside, top=34, gap=2)
+            for place, words in enumerate(_POOLED):
+                canvas.text(words, (note.left, note.top + 6 + 16 * place), MUTED, size=12, room=note.width)
+        bars(canvas, inside, rows)
 
 
 def _changed(before: Clips, after: Clips) -> NDArray[np.uint8]:
@@ -129,7 +135,8 @@ def _facts(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, 
     if gallery.actions is not None:
         kind = "true action" if gallery.confidence is None else "predicted action"
         facts[kind] = scene.run.action_names[gallery.actions[index]], TEXT
-    facts["reward"] = REWARDS[sign], REWARD_COLOURS[sign]
+    clipped = scene.run.is_atari and gallery.rewards is not None
+    facts["reward, clipped" if clipped else "reward"] = gallery.reward_text(index), REWARD_COLOURS[sign]
     if gallery.confidence is None:
         facts["this clip is"] = words, colour
     else:

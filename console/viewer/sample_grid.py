@@ -21,7 +21,7 @@ from deceiver.console.viewer.canvas import (
     TEXT,
     Canvas,
 )
-from deceiver.console.viewer.sample_labels import ABOUT, REWARD_COLOURS, REWARDS, standing
+from deceiver.console.viewer.sample_labels import ABOUT, REWARD_COLOURS, standing
 from deceiver.console.viewer.widgets import Bar, banner, bars, cut, panel, switch
 from deceiver.core.atari.gallery import Gallery, Verdict
 
@@ -35,11 +35,12 @@ _WORDY_WIDTH = 108  # a narrower card tells kept from rejected by colour alone
 
 def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery) -> None:
     side, main = cut(area, left=272)
-    above, below = cut(side, top=196)
+    above, below = cut(side, top=196 if gallery.confidence is None else 156)
     if gallery.confidence is None:
         _about(canvas, above, scene)
     else:
         _threshold(canvas, above, scene, gallery.confidence)
+        below = _predictor(canvas, below, scene)
     _actions(canvas, below, scene, gallery)
     tools, cards = cut(main, top=26, gap=10)
     _filters(canvas, tools, scene, gallery)
@@ -50,7 +51,7 @@ def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery) ->
 
 
 def _filters(canvas: Canvas, row: Rect, scene: "SamplesScene", gallery: Gallery) -> None:
-    groups: dict[str, dict[object, str]] = {"sign": {None: "any reward", 1: REWARDS[1], -1: REWARDS[-1]}}
+    groups: dict[str, dict[object, str]] = {"sign": {None: "any reward", 1: "> 0", -1: "< 0"}}
     if gallery.confidence is not None:
         groups["verdict"] = {verdict: verdict for verdict in get_args(Verdict)}
     groups["order"] = {order: f"by {order}" if order == "number" else order for order in gallery.sort_keys}
@@ -101,7 +102,7 @@ def _card(canvas: Canvas, card: Rect, scene: "SamplesScene", gallery: Gallery, i
     canvas.picture(gallery.clips[index, scene.frame], picture)
     left, right, y, sign = card.left + 6, card.right - 6, card.bottom - 29, int(gallery.signs[index])
     used = canvas.text(
-        REWARDS[sign], (right, y + 17), REWARD_COLOURS[sign], size=12, bold=True, align="right"
+        gallery.reward_text(index), (right, y + 17), REWARD_COLOURS[sign], size=12, bold=True, align="right"
     )
     name = f"#{index}" if gallery.actions is None else scene.run.action_names[gallery.actions[index]]
     canvas.text(name, (left, y), size=12, room=right - left)
@@ -130,18 +131,28 @@ def _threshold(canvas: Canvas, area: Rect, scene: "SamplesScene", confidence: ND
     canvas.text("0", (lines.left, lines.top + 9), FAINT, size=11)
     canvas.text("confidence", (lines.centerx, lines.top + 9), FAINT, size=11, align="centre")
     canvas.text("1", (lines.right, lines.top + 9), FAINT, size=11, align="right")
-    facts = {"kept": f"{kept.sum():,} of {len(kept):,} ({kept.mean():.0%})"}
-    if scene.run.held_out:
-        tradeoff = scene.run.held_out.at(threshold)
-        for label, share in (
-            ("right on held-out play", tradeoff.accuracy),
-            ("confirmed by the emulator", tradeoff.confirmed),
-        ):
-            facts[label] = "none kept" if share is None else f"{share:.0%}"
-    for place, (label, figure) in enumerate(facts.items()):
-        y = lines.top + 32 + 20 * place
-        canvas.text(label, (lines.left, y), MUTED, size=13)
-        canvas.text(figure, (lines.right, y), size=13, align="right")
+    _fact(canvas, lines, 32, "kept", f"{kept.sum():,} of {len(kept):,} ({kept.mean():.0%})")
+
+
+def _predictor(canvas: Canvas, area: Rect, scene: "SamplesScene") -> Rect:
+    """Apart from the samples, whose labels nothing can check. Returns the room that is left."""
+    if not scene.run.held_out:
+        return area
+    tradeoff = scene.run.held_out.at(scene.threshold)
+    shares = {"names the true action": tradeoff.accuracy}
+    if scene.run.is_atari:
+        shares["or one with the same effect"] = tradeoff.confirmed
+    own, rest = cut(area, top=40 + 20 * len(shares))
+    steps = round(tradeoff.kept * len(scene.run.held_out.actions))
+    inside = panel(canvas, own, "Predictor on real play", f"{steps:,} step{'s' * (steps != 1)}")
+    for place, (label, share) in enumerate(shares.items()):
+        _fact(canvas, inside, 5 + 20 * place, label, "none kept" if share is None else f"{share:.0%}")
+    return rest
+
+
+def _fact(canvas: Canvas, area: Rect, down: int, label: str, figure: str) -> None:
+    canvas.text(label, (area.left, area.top + down), MUTED, size=13)
+    canvas.text(figure, (area.right, area.top + down), size=13, align="right")
 
 
 def _about(canvas: Canvas, area: Rect, scene: "SamplesScene") -> None:

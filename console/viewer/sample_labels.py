@@ -3,7 +3,6 @@
 from deceiver.console.viewer.canvas import BLUE, GOLD, MUTED, ROSE, TEAL, Colour
 from deceiver.core.atari.gallery import Gallery
 
-REWARDS = {1: "+1", -1: "-1", 0: "either"}
 REWARD_COLOURS = {1: GOLD, -1: BLUE, 0: MUTED}
 ABOUT = {
     "real": (

@@ -249,7 +249,8 @@ class SamplesScene(Scene):
         self.card_width = following(CARD_WIDTHS, self.card_width)
 
     def heading(self) -> tuple[str, str]:
-        return self.run.run.name, f"{self.run.config.game} · {self._standing()}"
+        clipped = " · rewards clipped to their sign" * self.run.is_atari
+        return self.run.run.name, f"{self.run.config.game}{clipped} · {self._standing()}"
 
     def _standing(self) -> str:
         state = self.run.state

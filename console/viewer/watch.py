@@ -5,6 +5,7 @@ from statistics import fmean
 import numpy as np
 from pygame import Rect
 
+from deceiver.console.units import stickiness
 from deceiver.console.viewer.canvas import BLUE, FAINT, GOLD, MUTED, ORANGE, PANEL, ROSE, TEAL, Canvas
 from deceiver.console.viewer.playback import Playback
 from deceiver.console.viewer.scene import Key, Scene
@@ -17,12 +18,12 @@ class WatchScene(Scene):
 
     def __init__(self, showing: Showing) -> None:
         super().__init__()
-        self.showing = showing
+        self.showing, self._stickiness = showing, stickiness(showing.config.emulator.sticky_actions)
         self.playback = Playback(showing.emulator.steps_per_second, self.tick)
 
     def heading(self) -> tuple[str, str]:
         config = self.showing.config
-        return self.showing.run.name, f"{config.game} · method {config.method}"
+        return self.showing.run.name, f"{config.game} {self._stickiness} · method {config.method}"
 
     def keys(self) -> list[Key]:
         return [
@@ -90,7 +91,8 @@ class WatchScene(Scene):
             canvas.text(label, (figures.left, y), MUTED, size=13)
             canvas.text(figure, (figures.left, y + 23), size=22, bold=True, room=figures.width)
         if showing.over:
-            banner(canvas, screen, "Game over", f"It scored {facts['score']} in {facts['step']} steps.")
+            result = f"It scored {facts['score']} in {facts['step']} steps, {self._stickiness}."
+            banner(canvas, screen, "Game over", result)
 
     def _draw_values(self, canvas: Canvas, area: Rect) -> None:
         showing = self.showing

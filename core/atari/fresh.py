@@ -53,4 +53,4 @@ def fresh_samples(run: RunFolder, *, count: int, seed: int) -> Iterator[Emerging
         features = (quality.features(some, real.background) for some in (part, real.clips[training]))
         nearest.append(training[quality.nearest(*features)])
     samples = Samples(clips, signs, load_predictor(run).probabilities(clips), np.concatenate(nearest))
-    yield Emerging(Gallery.of(samples), steps, steps)
+    yield Emerging(Gallery.of(samples, real.rewards[samples.nearest, -1]), steps, steps)

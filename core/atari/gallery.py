@@ -30,13 +30,15 @@ class Gallery:
     clips: Clips
     signs: Integers
     actions: Integers | None = None
+    # (clip, action). Actions with the same effect pool theirs, so a row can add up to more than 1.
     probabilities: NDArray[np.float32] | None = None
     confidence: NDArray[np.float32] | None = None
     nearest: Integers | None = None
     held_out: Flags | None = None
+    rewards: NDArray[np.float32] | None = None  # that end the clips
 
     @classmethod
-    def of(cls, samples: Samples) -> "Gallery":
+    def of(cls, samples: Samples, rewards: NDArray[np.float32] | None = None) -> "Gallery":
         return cls(
             samples.clips,
             samples.signs,
@@ -44,6 +46,7 @@ class Gallery:
             samples.probabilities,
             samples.confidence,
             samples.nearest,
+            rewards=rewards,
         )
 
     def __len__(self) -> int:
@@ -51,14 +54,20 @@ class Gallery:
 
     @cached_property
     def sort_keys(self) -> dict[Order, NDArray[Any]]:
-        """For each order that these clips can be put in. The surest and the positive come first."""
+        """For each order that these clips can be put in. The surest and the best rewarded come first."""
         keys: dict[Order, NDArray[Any] | None] = {
             "number": np.arange(len(self)),
             "confidence": None if self.confidence is None else -self.confidence,
             "action": self.actions,
-            "reward": -self.signs,
+            "reward": -(self.signs if self.rewards is None else self.rewards),
         }
         return {order: key for order, key in keys.items() if key is not None}
+
+    def reward_text(self, index: int) -> str:
+        """Only the sign is known of a clip that has no nearest real one yet."""
+        if self.rewards is None:
+            return {1: "> 0", -1: "< 0", 0: "either"}[int(self.signs[index])]
+        return f"{self.rewards[index]:+.6g}"
 
     def kept(self, threshold: float) -> Flags | None:
         return None if self.confidence is None else self.confidence >= threshold
@@ -129,8 +138,10 @@ class RunGalleries(Inspection):
         super()._read(changed)
         self.real, self.galleries = real, {}
         if self.samples:
-            self.galleries["synthetic"] = Gallery.of(self.samples)
+            self.galleries["synthetic"] = Gallery.of(self.samples, self.rewards)
         if previews:
             self.galleries["previews"] = Gallery(*map(np.concatenate, zip(*previews, strict=True)))
         if real and len(real.signs):
-            self.galleries["real"] = Gallery(real.clips, real.signs, real.actions, held_out=real.held_out)
+            self.galleries["real"] = Gallery(
+                real.clips, real.signs, real.actions, held_out=real.held_out, rewards=real.rewards[:, -1]
+            )

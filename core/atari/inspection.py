@@ -3,8 +3,11 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
 
 from deceiver.core.atari.config import SIGNS
+from deceiver.core.atari.games import game_names
 from deceiver.core.atari.outputs import Clips, HeldOut, Integers, Outputs, Samples, Tradeoff
 from deceiver.core.errors import InputError, damaged
 from deceiver.core.runs.curves import Curve
@@ -40,12 +43,24 @@ def read_preview(run: RunFolder, model: str) -> Clips | None:
     return clips
 
 
+def _real_rewards(path: Path) -> NDArray[np.float32]:
+    """The reward that ends each real clip. The clips are left unread, since they can take gigabytes."""
+    try:
+        with safe_open(path, "numpy") as file:
+            return np.asarray(file.get_tensor("rewards")[:, -1])
+    except (OSError, SafetensorError) as error:
+        raise damaged(path, error) from None
+
+
 class Inspection:
     """Parts that the run has not yet written are None. A damaged file raises `DeceiverError`."""
 
     def __init__(self, run: RunFolder) -> None:
         self.run, self.outputs, self.state = run, Outputs(run), run.state()
         self.samples: Samples | None = None
+        self.rewards = np.zeros(0, np.float32)  # that end the samples: each one's nearest real clip's
+        self.is_atari = False  # only then are rewards clipped, and labels checked in the emulator
+        self.is_pooled = False  # actions with the same effect share their confidence
         self.held_out: HeldOut | None = None
         self.threshold = 0.0  # the run's own, as a number: `auto` is 0 until there are samples
         self._versions: dict[str, Stamp] = {}
@@ -68,9 +83,13 @@ class Inspection:
         samples = self.outputs.samples() if changed & {"labels", "clips"} else self.samples
         if samples and (samples.clips.ndim != 4 or len(samples.clips) != len(samples.signs)):
             raise IndexError
-        setting = self.run.settings().get("synthetic.threshold")
+        rewards = _real_rewards(self.outputs.path("real"))[samples.nearest] if samples else self.rewards
+        settings = self.run.settings()
+        setting = settings.get("synthetic.threshold")
         if "held-out" in changed:
             self.held_out, self._trade_off = self.outputs.held_out(), {}
+        self.rewards, self.is_atari = rewards, settings.get("game") in game_names()
+        self.is_pooled = self.is_atari and bool(settings.get("predictor.pooled"))
         self.samples = samples if samples and len(samples.signs) else None
         if isinstance(setting, int | float) and 0 <= setting <= 1:
             self.threshold = float(setting)
@@ -102,12 +121,14 @@ class Inspection:
         return {sign: (int(part.sum()), len(part)) for sign, part in parts.items() if len(part)}
 
     def trade_off(self) -> dict[str, Curve]:
-        """Each figure of a `Tradeoff` against the threshold."""
+        """Each figure of a `Tradeoff` that was measured, against the threshold."""
         if self.held_out and not self._trade_off:
             points = [self.held_out.at(percent / 100) for percent in range(0, 101, 2)]
             thresholds, *columns = np.array(points, np.float64).T
             for name, values in zip(Tradeoff._fields[1:], columns, strict=True):
                 self._trade_off[name] = Curve(thresholds[np.isfinite(values)], values[np.isfinite(values)])
+            if not self.is_atari:
+                del self._trade_off["confirmed"]
         return self._trade_off
 
     def confusion(self, threshold: float) -> Integers:

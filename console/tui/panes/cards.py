@@ -25,9 +25,10 @@ _CAPTION_ROWS = 2
 
 class _Sample(NamedTuple):
     clip: Clips
-    reward: int
+    sign: int
+    reward: str
     action: int
-    probabilities: NDArray[np.float32]
+    confidences: NDArray[np.float32]  # in each action
     confidence: float
     kept: bool
 
@@ -61,7 +62,11 @@ class Cards(Drawing, can_focus=True):
         samples = inspection.samples
         assert samples
         if samples.clips is not self._clips:
-            self._clips, self._gallery, self._pictures = samples.clips, Gallery.of(samples), {}
+            self._clips, self._gallery, self._pictures = (
+                samples.clips,
+                Gallery.of(samples, inspection.rewards),
+                {},
+            )
         self.inspection, self._kept = inspection, samples.kept(threshold)
         self.indices = selection.indices(self._gallery, threshold)
         self.action_move(0, 0)
@@ -74,9 +79,8 @@ class Cards(Drawing, can_focus=True):
             and gallery.confidence is not None
         )
         label = int(gallery.actions[index]), gallery.probabilities[index], float(gallery.confidence[index])
-        return _Sample(
-            np.asarray(gallery.clips[index]), int(gallery.signs[index]), *label, bool(self._kept[index])
-        )
+        sign, reward = int(gallery.signs[index]), gallery.reward_text(index)
+        return _Sample(np.asarray(gallery.clips[index]), sign, reward, *label, bool(self._kept[index]))
 
     def _grid(self) -> tuple[int, int, int]:
         """The rows of a picture, and the cards across and down."""
@@ -135,7 +139,7 @@ class Cards(Drawing, can_focus=True):
     def _caption(self, sample: _Sample, place: int, palette: Palette, width: int) -> list[Strip]:
         assert self.inspection
         action = line((self.inspection.action_name(sample.action), palette.bold))
-        reward = line((f"{sample.reward:+g}", palette.good if sample.reward > 0 else palette.error))
+        reward = line((sample.reward, palette.good if sample.sign > 0 else palette.error))
         confidence = line((f"{sample.confidence:.3f} ", palette.text))
         lines = [
             justified(fitted(action, width - reward.cell_length - 1), reward, width),
@@ -208,19 +212,24 @@ class SampleScreen(ModalScreen[None]):
             [line((name, palette.heading)), *picture(still(sample.clip[index]), 2 * rows, rows)]
             for name, index in (("State", STATE_FRAMES - 1), (later, frame))
         ]
-        verdict = Strip.join(
-            [line((f"Reward {sample.reward:+g}  ", palette.heading)), _verdict(sample, palette)]
-        )
+        facts = [
+            line(
+                (f"Reward {sample.reward}", palette.heading),
+                (", clipped" * inspection.is_atari, palette.muted),
+            ),
+            _verdict(sample, palette),
+            line(("Confidence", palette.heading), (", pooled" * inspection.is_pooled, palette.muted)),
+        ]
         actions = [
             line(
                 (
                     f"{inspection.action_name(action)[:13]:14}",
                     palette.bold if action == sample.action else palette.muted,
                 ),
-                *bar(sample.probabilities[action], 6, palette.primary, palette),
-                (f"{sample.probabilities[action]:5.2f}", palette.text),
+                *bar(sample.confidences[action], 6, palette.primary, palette),
+                (f"{sample.confidences[action]:5.2f}", palette.text),
             )
-            for action in np.argsort(-sample.probabilities, kind="stable")[:rows].tolist()
+            for action in np.argsort(-sample.confidences, kind="stable")[: max(rows - 2, 1)].tolist()
         ]
-        parts = beside([*blocks, [verdict, *actions]], [2 * rows, 2 * rows, side], gap=1)
+        parts = beside([*blocks, [*facts, *actions]], [2 * rows, 2 * rows, side], gap=1)
         return [*parts, self._timeline(frames, frame, palette)]

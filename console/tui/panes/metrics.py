@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from deceiver.console.tui.chart import Chart, trace_of
 from deceiver.console.tui.workspace import Lens
+from deceiver.core.runs.listing import Entry
 from deceiver.core.runs.metrics import Series
 
 REAL, SYNTHETIC, PLAIN, POSITIVE, NEGATIVE = range(5)  # places in the palette's series
@@ -50,7 +51,6 @@ def diffusion_loss(model: str) -> Figure:
 
 SCORE = Figure("Score", (Line("train/score", "training"), Line("eval/score", "evaluation", POSITIVE, True)))
 AGENT = (
-    SCORE,
     _both("TD error", "td_error"),
     _both("Q-value", "q"),
     _single("Loss", "losses/td"),
@@ -64,7 +64,7 @@ COLLECTION = Figure(
         Line("collect/negative_clips", "negative", NEGATIVE, True),
     ),
 )
-ACCURACY = _single("Predictor accuracy", "predictor/accuracy")
+ACCURACY = Figure("Predictor accuracy", (Line("predictor/accuracy", "training"),))
 PREDICTOR_LOSS = _single("Predictor loss", "predictor/loss")
 PATTERN_KL = _single("Pattern KL from the corpus", "samples/pattern_kl", exact=True)
 _GAN = (
@@ -75,21 +75,33 @@ _GAN = (
 _MOST_FIGURES = 24
 
 
-def training_figures(kind: str, metrics: Iterable[str]) -> list[Figure]:
+def sticky_actions(entry: Entry) -> float | None:
+    """None for a kind of run that has no such setting."""
+    chance = entry.settings.get("emulator.sticky_actions")
+    return chance if isinstance(chance, int | float) else None
+
+
+def _score(entry: Entry) -> Figure:
+    if (chance := sticky_actions(entry)) is None:
+        return SCORE
+    return SCORE._replace(title=f"Score (sticky {chance:g})" if chance else "Score (not sticky)")
+
+
+def training_figures(entry: Entry, metrics: Iterable[str]) -> list[Figure]:
     """Any kind of run but Atari's gets a chart for each metric that it logs."""
-    if kind == "atari":
-        return list(AGENT)
-    known = _GAN if kind == "mario-gan" else ()
+    if entry.kind == "atari":
+        return [_score(entry), *AGENT]
+    known = _GAN if entry.kind == "mario-gan" else ()
     others = set(metrics) - {line.metric for figure in known for line in figure.lines}
     return [*known, *(_single(metric, metric) for metric in sorted(others))][:_MOST_FIGURES]
 
 
-def headline(kind: str, stage: str, series: Mapping[str, Series]) -> Figure:
-    """The one chart that says most about a run in this stage."""
-    if stage.startswith("diffusion "):
+def headline(entry: Entry, series: Mapping[str, Series]) -> Figure:
+    """The one chart that says most about a run in its present stage."""
+    if (stage := entry.stage).startswith("diffusion "):
         return diffusion_loss(stage.removeprefix("diffusion "))
     by_stage = {"collect": COLLECTION, "predictor": ACCURACY, "held-out play": ACCURACY}
-    figures = [*training_figures(kind, series), SCORE]
+    figures = [*training_figures(entry, series), _score(entry)]
     return by_stage.get(stage) or next(
         (figure for figure in figures if figure.has_data(series, 2)), figures[0]
     )

@@ -7,15 +7,16 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.strip import Strip
 from textual.widget import Widget
 
+from deceiver.console.phrases import games_played
 from deceiver.console.tui.chart import Chart
 from deceiver.console.tui.drawing import Drawing
-from deceiver.console.tui.panes.metrics import headline
+from deceiver.console.tui.panes.metrics import headline, sticky_actions
 from deceiver.console.tui.panes.pane import Pane
 from deceiver.console.tui.panes.previews import Previews
 from deceiver.console.tui.run_columns import status_of, status_style
 from deceiver.console.tui.text import bar, fitted, hint, labelled, line, near, paragraph, short
 from deceiver.console.tui.theme import Palette
-from deceiver.console.units import duration, number, size
+from deceiver.console.units import duration, number, size, stickiness
 from deceiver.core.runs.histories import log_tail
 from deceiver.core.runs.listing import Entry
 from deceiver.core.runs.state import RunState
@@ -37,6 +38,11 @@ def _facts(entry: Entry, state: RunState) -> Iterator[tuple[str, str]]:
         return
     if entry.score is not None:
         yield "score", f"{number(entry.score)} at step {number(entry.result('evaluated_at'), ',.0f')}"
+        if (chance := sticky_actions(entry)) is not None:
+            yield "", stickiness(chance)
+        games, distinct = entry.result("games"), entry.result("distinct_games")
+        if games and distinct and distinct < games:
+            yield "", games_played(games, distinct)
     yield "steps", f"{entry.result('env_steps') or 0:,} · {entry.result('updates') or 0:,} updates"
     kept, generated, threshold = (
         entry.result("synthetic", key) for key in ("kept", "generated", "threshold")
@@ -113,7 +119,7 @@ class Overview(Pane):
         self._summary.paint(partial(_summary, entry))
         self._figures.display = entry.state is not None and not entry.crashed
         series, model = self.series(entry), entry.stage.partition("diffusion ")[2]
-        figure = headline(entry.kind, entry.stage, series)
+        figure = headline(entry, series)
         if (charted := (figure, self.history_mark(entry), self._chart.palette)) != self._charted:
             self._charted = charted
             figure.show(self._chart, series, self.workspace.lens)

@@ -70,7 +70,7 @@ def _likeness(report: GeneratorReport | None, palette: Palette, width: int) -> l
 class Quality(ThresholdPane):
     def parts(self) -> Iterable[Widget]:
         self._matrix, self._likeness = Drawing(id="confusion", classes="framed"), Drawing(classes="framed")
-        self._matrix.border_title = "Confusion on the held-out play that is kept, % of each row"
+        self._matrix.border_title = "Confusion on the real play that is kept, % of each row"
         self._likeness.border_title, self._chart = "Sample quality", Chart()
         side = Vertical(self._chart, self._likeness, id="trade-off")
         return self.slider, VerticalScroll(Container(self._matrix, side, id="quality"))
@@ -85,4 +85,4 @@ class Quality(ThresholdPane):
         self._likeness.paint(partial(_likeness, inspection.outputs.report()))
         colours = {"kept": PLAIN, "accuracy": REAL, "confirmed": POSITIVE}
         traces = [Trace(name, colours[name], curve) for name, curve in inspection.trade_off().items()]
-        self._chart.show("Held-out play by threshold", traces, rule=threshold)
+        self._chart.show("Held-out real play by threshold", traces, rule=threshold)

@@ -1,4 +1,4 @@
-"""A threshold to try out: what it would keep of the samples, and at what accuracy. The run is not changed."""
+"""A threshold to try out: what it would keep of the samples and of real play. The run is not changed."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -82,13 +82,11 @@ def _effect(inspection: Inspection, threshold: float, palette: Palette, width: i
         spans += [(f" of {total:,} ({signs})  ", palette.muted)]
     if inspection.held_out:
         point = inspection.held_out.at(threshold)
-        spans += [("accuracy ", palette.muted), (number(point.accuracy, ".0%"), palette.live + palette.bold)]
-        spans += [(f" on {point.kept:.0%} of held-out play", palette.muted)]
-        if width >= 120:
-            spans += [
-                ("  confirmed by the emulator ", palette.muted),
-                (number(point.confirmed, ".0%"), palette.bold),
-            ]
+        spans += [(f"real play: keeps {point.kept:.0%}, ", palette.muted)]
+        spans += [(number(point.accuracy, ".0%"), palette.live + palette.bold), (" right", palette.muted)]
+        if inspection.is_atari and width >= 120:
+            spans += [(", ", palette.muted), (number(point.confirmed, ".0%"), palette.bold)]
+            spans += [(" right or with the same effect", palette.muted)]
     return spans
 
 

@@ -26,7 +26,7 @@ class Training(Pane):
 
     def show(self, entry: Entry) -> None:
         series = self.series(entry)
-        figures = training_figures(entry.kind, series)
+        figures = training_figures(entry, series)
         if not figures:
             raise NothingToShow("This run has logged no metrics yet.")
         if added := [Chart() for _ in figures[len(self._charts) :]]:

@@ -12,7 +12,8 @@ def labelled(copy_run):
     """Four samples and four held-out steps whose confidences are 0.9, 0.7, 0.55 and 0.35."""
     run = copy_run("run", {"synthetic.threshold": 0.5}, results={"action_names": ["NOOP", "UP", "DOWN"]})
     odds = np.float32([[0.05, 0.9, 0.05], [0.1, 0.2, 0.7], [0.55, 0.4, 0.05], [0.35, 0.33, 0.32]])
-    labels = {"signs": np.array([1, -1, 1, -1]), "probabilities": odds, "nearest": np.zeros(4, int)}
+    nearest = np.array([Outputs(run).real().training(sign)[0] for sign in (1, -1, 1, -1)])
+    labels = {"signs": np.array([1, -1, 1, -1]), "probabilities": odds, "nearest": nearest}
     save_tree(Outputs(run).path("labels"), labels)
     held_out = {"probabilities": odds, "actions": np.array([1, 2, 1, 2]), "confirmed": np.ones(4, bool)}
     rest = {name: column[:4] for name, column in Outputs(run).read("held-out").items()}
@@ -64,7 +65,7 @@ async def test_curves_follow_new_lines_and_the_chosen_axis(console, copy_run, lo
         log(run, [(100, {"train/score": 42})])
         await user.sees("training 42")
         await user.pilot.hover(chart, offset=(9, 2))
-        await user.sees("Score at 0s", "training 0")
+        await user.sees(") at 0s", "training 0")
         await user.pilot.click(chart, offset=(9, 2), times=2)
         await user.until(lambda: "TD error" not in user.text)
         await user.press("escape")
@@ -82,9 +83,9 @@ async def test_moving_the_threshold_shows_what_it_keeps_and_changes_no_file(cons
     before = labelled.config_path.read_bytes()
     async with console((100, 24)) as user:
         await user.press("4")
-        await user.sees("keeps 3 of 4 (2 +, 1 −)", "accuracy 67% on 75%", "0.350 ✗ rejected")
+        await user.sees("keeps 3 of 4 (2 +, 1 −)", "real play: keeps 75%, 67% right", "0.350 ✗ rejected")
         await user.type("}")
-        await user.sees("threshold 0.60", "keeps 2 of 4", "accuracy 100% on 50%", "0.550 ✗ rejected")
+        await user.sees("threshold 0.60", "keeps 2 of 4", "keeps 50%, 100% right", "0.550 ✗ rejected")
         await user.press("5")
         await user.sees("Confusion")
         assert user.line_with("UP ").strip("│ ").split()[:3] == ["UP", "100", "1"]
@@ -103,8 +104,37 @@ async def test_samples_are_filtered_ordered_and_opened(console, labelled):
         await user.type("ffbb")
         assert user.line_with("DOWN").split() == ["NOOP", "-1", "DOWN", "-1"]
         await user.press("enter", "right", "enter")
-        await user.sees("Sample 2 of 2", "Next state", "Reward -1  ✓ kept")
+        await user.sees("Sample 2 of 2", "Next state", "Reward -1, clipped", "✓ kept", "Confidence, pooled")
         assert "0.70" in user.line_with("DOWN")
+
+
+async def test_outside_atari_rewards_keep_their_size_and_no_emulator_checks_labels(
+    console, labelled, as_own_game
+):
+    as_own_game(labelled)
+    async with console((160, 40)) as user:
+        await user.press("4")
+        await user.sees("look closer", "67% right")
+        assert user.line_with("DOWN").split()[:4] == ["UP", "+10", "DOWN", "-2.5"]
+        assert "same effect" not in user.text and "clipped" not in user.text
+        await user.press("5")
+        await user.sees("Held-out real play", "accuracy")
+        assert "confirmed" not in user.text
+
+
+@pytest.mark.parametrize(
+    ("chance", "distinct", "words"),
+    [(0.0, 2, "without sticky actions"), (0.25, 50, "with sticky actions at 0.25")],
+)
+async def test_a_score_says_whether_actions_were_sticky_and_games_repeated(
+    console, copy_run, chance, distinct, words
+):
+    copy_run("run", {"emulator.sticky_actions": chance}, results={"games": 50, "distinct_games": distinct})
+    async with console((140, 40)) as user:
+        await user.sees(f"   {words}")
+        assert ("2 distinct games of 50 played" in user.text) == (distinct < 50)
+        await user.press("2")
+        await user.sees("TD error", "Score (sticky 0.25)" if chance else "Score (not sticky)")
 
 
 async def test_a_long_clip_is_stepped_through_frame_by_frame(console, labelled):

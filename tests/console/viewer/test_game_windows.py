@@ -12,6 +12,7 @@ from deceiver.console.viewer.mario import PLAYER, MarioScene
 from deceiver.console.viewer.mario_overlay import centred_layers
 from deceiver.console.viewer.samples import SamplesScene
 from deceiver.console.viewer.watch import WatchScene
+from deceiver.core.atari.config import AtariConfig
 from deceiver.core.atari.gallery import RunGalleries, Selection
 from deceiver.core.atari.showing import Showing
 from deceiver.core.errors import JobError
@@ -20,7 +21,7 @@ from deceiver.core.mario.game import Game
 from deceiver.core.mario.players import PLAYERS
 from deceiver.core.mario.playlist import Playlist, from_files
 from deceiver.core.mario.state import Button
-from deceiver.core.settings import nested
+from deceiver.core.settings import nested, resolve
 
 
 @pytest.fixture
@@ -63,6 +64,18 @@ def test_watch_goes_on_to_the_next_game_even_if_the_run_is_gone(watcher):
     assert watcher.scene.showing.number == 1
     assert watcher.reads("mean of 1")
     assert watcher.reads("has saved no Atari agent")
+
+
+@pytest.mark.parametrize(
+    ("chance", "words"), [(0, "without sticky actions"), (0.25, "with sticky actions at 0.25")]
+)
+def test_watch_says_whether_actions_are_sticky(use, smoke_copy, chance, words):
+    changes = {"emulator.sticky_actions": chance, "emulator.max_episode_steps": 1}
+    smoke_copy.write_config(resolve(AtariConfig, smoke_copy.settings(), changes))
+    watcher = use(WatchScene(Showing(smoke_copy)))
+    assert watcher.reads(f"boxing {words}")
+    watcher.press(".")
+    assert watcher.reads(f"steps, {words}.")
 
 
 def test_watch_draws_a_network_that_has_diverged(watcher):

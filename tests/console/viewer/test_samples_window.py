@@ -26,7 +26,8 @@ def run(smoke_copy):
     save_tree(outputs.path("real"), outputs.read("real") | {"clips": real.clips[:, :5]})
     clips[0] = real.clips[0, :5]
     np.save(outputs.clips_path, clips)
-    labels = {"signs": 1 - numbers % 2 * 2, "probabilities": probabilities, "nearest": numbers * 0}
+    nearest = numbers % 2 * real.training(-1)[0]
+    labels = {"signs": 1 - numbers % 2 * 2, "probabilities": probabilities, "nearest": nearest}
     save_tree(outputs.path("labels"), labels)
     return smoke_copy
 
@@ -90,7 +91,7 @@ def test_the_grid_scrolls_to_the_chosen_sample(user):
 def test_the_detail_view_gives_the_label_the_frames_and_the_nearest_real_clip(user):
     user.press("right", "return")
     texts = user.texts
-    assert {"FIRE", "-1", "0.315", "31.5%", "4.0%", "rejected", "DOWNLEFTFIRE", "frame 5 of 5"} <= set(texts)
+    assert {"FIRE", "-1", "0.315", "0.040", "rejected", "DOWNLEFTFIRE", "frame 5 of 5"} <= set(texts)
     greys = greys_on_screen()
     assert greys[81] > greys[61] > 3 * min(greys[1], greys[21], greys[41]) > 20_000
     user.wait(0.35)
@@ -120,10 +121,35 @@ def test_a_longer_clip_shows_every_frame_and_plays_to_its_end(use, run, frames):
     assert not user.scene.ended
 
 
+def test_figures_say_what_they_are_and_what_they_were_measured_on(user):
+    assert {"Predictor on real play", "or one with the same effect"} <= set(user.texts)
+    assert user.reads("rewards clipped to their sign")
+    user.press("return")
+    assert {"Confidence in each action", "reward, clipped"} <= set(user.texts)
+    assert user.reads("can add up to more than 1") and not user.reads("%")
+
+
+def test_outside_atari_rewards_keep_their_size_and_no_emulator_checks_labels(use, run, as_own_game):
+    as_own_game(run)
+    user = use(SamplesScene(RunGalleries(run), Selection()))
+    assert {"+10", "-2.5", "names the true action"} <= set(user.texts)
+    assert not user.reads("same effect") and not user.reads("clipped")
+    user.press("tab")
+    assert user.reads("either") and not {"+1", "-1", "+10"} & set(user.texts)
+    user.press("tab", "return")
+    assert {"Real #0", "reward", "+10"} <= set(user.texts)
+    user.press("escape", "f")
+    user.settle()
+    while user.scene.period:
+        user.turn(0.31)
+        user.settle()
+    assert {"+10", "-2.5"} <= set(user.texts)
+
+
 def test_real_samples_show_their_true_action(user, run):
     user.press("tab", "tab", "return")
     action = run.state().results["action_names"][Outputs(run).real().actions[0]]
-    assert {"Real #0", "true action", action, "60 of 60"} <= set(user.texts)
+    assert {"Real #0", "true action", action, "30 of 60"} <= set(user.texts)
 
 
 def test_fresh_samples_emerge_and_are_then_labelled(user):
