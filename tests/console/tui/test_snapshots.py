@@ -4,7 +4,6 @@ import asyncio
 import math
 
 import pytest
-from msgspec.structs import replace
 
 from deceiver.console.tui.app import Console
 from deceiver.core.runs.state import Stage
@@ -23,15 +22,16 @@ def runs(copy_run, log):
         results = {
             "score": 2.0 * seed,
             "evaluated_at": 1000,
+            "games": 10,
+            "distinct_games": 7,
             "env_steps": 1000,
             "updates": 50,
             "synthetic": synthetic,
         }
         state = {"status": status, "stage": "agent", "stages": stages, "seconds": 10, "notes": []}
-        run = copy_run(f"boxing-{seed}", results=results, error="The disk is full." * (not seed), **state)
-        method = "deceiver" if seed else "none"
-        run.config_path.write_text(f'game = "boxing"\npreset = "smoke"\nmethod = "{method}"\nseed = {seed}\n')
-        run.write_json("manifest.json", replace(run.manifest(), settings=4))
+        settings = {"method": "deceiver" if seed else "none", "seed": seed}
+        error = "The disk is full." * (not seed)
+        run = copy_run(f"boxing-{seed}", settings, results=results, error=error, **state)
         run.log_path.write_text("2027-01-01 12:00:00 failed\n")
         run.metrics_path.unlink()
         waves = (
