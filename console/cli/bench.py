@@ -14,7 +14,7 @@ PARTS = (
     *("dqn", "sweep", "methods", "play", "generators", "storage", "api"),
     *("commands", "console", "viewer", "reports", "mario", "mario-agents"),
 )
-WHOLE_RUNS = ("run", "score", "memory")  # which take many minutes each
+WHOLE_RUNS = ("run", "busy", "score", "memory")  # which take many minutes each
 
 
 def _figure(value: float | None) -> str:

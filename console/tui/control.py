@@ -90,7 +90,7 @@ class RunControl(LiveScreen):
         if entry and entry.kind == "mario-gan":
             self.action_levels()
         elif entry and entry.kind.startswith("mario-"):
-            self.post_message(Launch(["mario", "play", "--agent", entry.name], "Opening the game"))
+            self.post_message(Launch(["mario", "play", "--agent", str(entry.run.path)], "Opening the game"))
         elif entry:
             self.post_message(Launch([command, run_argument(entry.run)], announcement))
 

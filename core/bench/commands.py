@@ -57,7 +57,7 @@ _COMMANDS = {
     "msgspec, rich.console, numpy, safetensors": {
         "show": "show",
         "resume, finished": "resume run-1",
-        "export": "export --out samples.npz",
+        "export": "export --out samples.npz --force",
         "sweep --dry-run": "sweep mario-paper --dry-run",
     },
     "rich.console, numba": {

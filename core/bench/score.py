@@ -19,7 +19,12 @@ from deceiver.core.runs.state import RunState
 from deceiver.core.stopwatch import seconds
 
 _SCORE, _SEEDS, _TIMED_STEPS = 15, (10, 11, 12), 500
-_BEST = {"game": "pong", "preset": "full", "method": "none"}
+_BEST = {
+    "game": "pong",
+    "preset": "full",
+    "method": "none",
+    "emulator.sticky_actions": 0,
+}  # as the baseline has none
 # A lower bound: after so many steps, our own DQN with the paper's settings was far short (docs/results.md).
 _PAPER_STEPS = 500_000
 

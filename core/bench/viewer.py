@@ -132,7 +132,11 @@ def _window(home: Path, name: str, command: str, pictures: str, key: str) -> Ite
 def _export(home: Path, name: str, command: str, pictures: str, frames: int) -> Row:
     kind = "gif" if frames > 1 else "png"
     ours, plain = seconds(
-        partial(call, home, [*DECEIVER, *command.split(), "--export", f"ours.{kind}", "--size", "1120x680"]),
+        partial(
+            call,
+            home,
+            [*DECEIVER, *command.split(), "--export", f"ours.{kind}", "--size", "1120x680", "--force"],
+        ),
         partial(call, home, python(_PLAIN.format(pictures=pictures), f"plain.{kind}", str(frames))),
         rounds=1,
     )

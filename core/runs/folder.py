@@ -15,6 +15,7 @@ from deceiver.core.errors import InputError, JobError, damaged
 from deceiver.core.runs.files import write_whole
 from deceiver.core.runs.state import FORMAT_VERSION, Manifest, RunState
 from deceiver.core.settings import Config, describe, flatten, nested, read_layer, resolve
+from deceiver.core.text import readable_tree
 
 Document = TypeVar("Document")
 _SETTINGS = "settings.json"
@@ -112,8 +113,9 @@ class RunFolder:
 
     def write_config(self, config: Struct) -> None:
         """The record comes second, so that a kill in between leaves what looks like an edit."""
-        write_whole(self.config_path, msgspec.toml.encode(config))
-        self.write_json(_SETTINGS, flatten(config))
+        tree = readable_tree(msgspec.to_builtins(config))
+        write_whole(self.config_path, msgspec.toml.encode(tree))
+        self.write_json(_SETTINGS, flatten(tree))
 
     @contextmanager
     def locked(self, stop_command: str = "") -> Iterator[None]:

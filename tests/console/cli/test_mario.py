@@ -65,7 +65,7 @@ def test_train_gan_is_an_ordinary_run(deceiver):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems' file names are always Unicode")
 def test_latin_1_file_names_are_shown_stored_and_told_apart(deceiver, tmp_path):
-    (folder := tmp_path / "levels").mkdir()
+    (folder := tmp_path / os.fsdecode(b"l\xe9vels")).mkdir()
     (folder / os.fsdecode(b"h\xe4hle.txt")).write_text(SKY * 5 + "X" * 40)
     (folder / os.fsdecode(b"h\xf6hle.txt")).write_text(SKY * 5 + "X" * 10 + "-" * 20 + "X" * 10)
     assert r"h\xe4hle.txt" in deceiver("mario", "solve", folder).stdout
