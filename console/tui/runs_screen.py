@@ -204,11 +204,12 @@ class RunsScreen(RunControl):
 
     def action_compare(self) -> None:
         from deceiver.console.tui.compare import CompareScreen
+        from deceiver.core.runs.comparison import task_of
 
-        entries, game = self.workspace.listing.entries, self.selected and self.selected.game
+        entries, task = self.workspace.listing.entries, self.selected and task_of(self.selected)
         marked = [entry for name, entry in entries.items() if name in self.workspace.marked]
         chosen = [
-            entry for entry in marked or self.table.rows if entry.state and (marked or entry.game == game)
+            entry for entry in marked or self.table.rows if entry.state and (marked or task_of(entry) == task)
         ]
         if chosen:
             names = [entry.name for entry in in_order(chosen, "name")]

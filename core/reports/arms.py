@@ -33,7 +33,7 @@ def deciding_traits(run: RunFolder, config: Any, of_task: Collection[str]) -> Tr
     A setting counts unless it is incidental, or the config's `uses` says that this run ignores it.
     """
     settings = flatten(config)
-    traits = settings | circumstances(settings, run.state(), inputs_of(run))
+    traits = settings | circumstances(settings, run.state(), inputs_of(run), run.manifest().format)
     return {
         key: value
         for key, value in traits.items()

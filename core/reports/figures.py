@@ -19,6 +19,7 @@ from deceiver.core.reports.results import Result, Task, mean_curve
 from deceiver.core.reports.statistics import ALPHA, Estimate, Scores
 
 COLOURS = [colormaps["tab20"](i) for i in (*range(0, 20, 2), *range(1, 20, 2))]
+_SHORT_NAME = 40  # of an arm, two of which fit side by side
 
 
 class Plate(NamedTuple):
@@ -68,7 +69,8 @@ def _curves(analysis: Analysis, task: Task) -> Figure:
     by_steps.xaxis.set_major_formatter(EngFormatter(sep=""))
     by_steps.set_xlim(left=0)
     by_time.set_xlim(left=0)
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    columns = 2 if max(map(len, analysis.arms)) <= _SHORT_NAME else 1
+    figure.legend(loc="outside lower center", ncols=columns, frameon=False)
     return figure
 
 

@@ -31,7 +31,8 @@ def _distances(contest: PaperContest) -> Figure:
         if gap := level.widest_gap:
             edges = gap.first - start, gap.first + gap.width - start
             axes.axvspan(*edges, color="grey", alpha=0.3, linewidth=0, label=f"gap of {gap.width}")
-    names = [f"{arm}\n{contest.length(arm)['iterations']:,} iterations" for arm in contest.arms]
+    lengths = {arm: f"\n{contest.length(arm)['iterations']:,} iterations" for arm in contest.arms}
+    names = [arm if " iterations=" in arm else arm + length for arm, length in lengths.items()]
     axes.set_yticks(range(len(names)), names)
     axes.invert_yaxis()
     tidy(axes, "tiles from the start, over each run's training")

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from statistics import fmean, stdev
 from typing import Any
 
+from deceiver.core.atari.games import MARIO, game_names
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.inputs import UNRECORDED, Inputs, inputs_of
@@ -31,12 +32,16 @@ EARLIER = ".earlier"  # after a setting's key, the values that it had before a r
 _RESUMED = re.compile(r"On a resume, (\S+) changed from (\S+) to")
 
 
-def circumstances(settings: Mapping[str, Any], state: RunState, inputs: Inputs) -> dict[str, str]:
-    """What decides a run's result beside the settings that it ended with."""
+def circumstances(
+    settings: Mapping[str, Any], state: RunState, inputs: Inputs, version: int
+) -> dict[str, str]:
+    """What decides a run's result beside the settings that it ended with. `version` is its format."""
     found = {key + VERSION: digest for key, digest in inputs.items()}
     for key, value in _RESUMED.findall("\n".join(state.notes)):
         if key not in INCIDENTAL:
             found[key + EARLIER] = ",".join(filter(None, (found.get(key + EARLIER), value)))
+    if version == 1 and settings.get("game", MARIO) not in (MARIO, *game_names()):
+        found["view"] = "grey"  # later formats keep the colours of a user's own game
     counted, budget = state.results.get("env_steps"), settings.get("steps")
     if settings.get("collect.source") == "learner" and isinstance(counted, int) and isinstance(budget, int):
         found |= {"predictor.held_out_play": "extra"} if counted > budget else {}
@@ -65,12 +70,13 @@ def traits_of(entry: Entry) -> dict[str, Any]:
         return entry.settings
     inputs = _inputs(entry.run, entry.created, bool(state.stages))
     empty = {"samples": "none"} if got_no_samples(entry.settings, state) else {}
-    return entry.settings | circumstances(entry.settings, state, inputs) | empty
+    return entry.settings | circumstances(entry.settings, state, inputs, entry.format) | empty
 
 
 def task_of(entry: Entry) -> tuple[str, float | None, str | None]:
     """Only the scores of one task can be compared."""
-    return entry.game, entry.sticky_actions, traits_of(entry).get("game" + VERSION)
+    version = traits_of(entry).get("game" + VERSION) if ":" in entry.game else None
+    return entry.game, entry.sticky_actions, version
 
 
 class Group:

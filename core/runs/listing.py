@@ -17,6 +17,7 @@ from deceiver.core.settings import as_text
 Stamp = tuple[int, int, int] | None
 
 STICKY_ACTIONS = "emulator.sticky_actions"
+_WATCHED = ("config.toml", "settings.json", "manifest.json", "state.json")  # the settings first
 STATUSES = ("running", "failed", "interrupted", "stopped", "finished", "damaged", "foreign", "vanished")
 
 
@@ -47,6 +48,7 @@ class Entry:
     settings: dict[str, Any] = field(default_factory=dict)
     problem: str = ""
     stopping: bool = False
+    format: int = 0
 
     @property
     def name(self) -> str:
@@ -153,6 +155,7 @@ def read_entry(run: RunFolder, settings: dict[str, Any] | None = None) -> Entry:
             settings or run.settings(),
             "",
             stopping,
+            manifest.format,
         )
     except InputError as error:
         problem = str(error)
@@ -186,7 +189,7 @@ class Listing:
 
     def _current(self, run: RunFolder) -> Entry:
         name, folder = run.name, str(run.path)
-        stamps = [stamp(f"{folder}/{file}") for file in ("config.toml", "manifest.json", "state.json")]
+        stamps = [stamp(f"{folder}/{file}") for file in _WATCHED]
         known, before = self.entries.get(name), self._stamps.get(name)
         self._stamps[name] = stamps
         if known is None or before is None:
@@ -194,7 +197,7 @@ class Listing:
         # A process that dies changes no file, so a running run is always looked at.
         if stamps == before and known.status not in ("running", "vanished"):
             return known
-        return read_entry(run, known.settings if stamps[0] == before[0] else None)
+        return read_entry(run, known.settings if stamps[:2] == before[:2] else None)
 
 
 def _vanished(entry: Entry) -> Entry:

@@ -99,13 +99,13 @@ class ReportForm(CommandForm):
         super().__init__()
         self._sweep, self._folder = sweep, text_field("folder", f"report-{sweep}")
         self._metrics = Choice("metrics", "left out", ("left out", "exported to TensorBoard"))
-        self._files = Choice("files", "kept", ("kept", "replaced"))
+        self._files = Choice("files", "never replaced", ("never replaced", "replaced"))
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
             dialog.border_title = Content(printable(f"Report on {self._sweep}"))
             yield FieldGrid(
-                {"Folder": self._folder, "Metrics": self._metrics, "Old files": self._files}, id="report"
+                {"Folder": self._folder, "Metrics": self._metrics, "Files": self._files}, id="report"
             )
             yield self.foot
 

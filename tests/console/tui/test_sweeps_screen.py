@@ -83,3 +83,14 @@ async def test_a_damaged_record_hides_no_other_and_can_be_forgotten(console):
         await user.until(lambda: "torn" not in user.text)
     assert not torn.record.folder.path.exists()
     assert torn.members[0].run.path.exists()
+
+
+async def test_only_marked_runs_are_compared_across_sticky_actions(console, copy_run):
+    for seed, chance in enumerate((0.0, 0.25, 0.25)):
+        copy_run(f"run-{seed}", {"seed": seed, "emulator.sticky_actions": chance})
+    async with console((120, 30)) as user:
+        assert "0.25" in user.line_with(" run-1 ")
+        await user.press("m")
+        await user.sees("Comparing 2 runs in 1 group", "sticky", "0.25")
+        await user.press("escape", "space", "end", "space", "m")
+        await user.sees("Comparing 2 runs, on 2 different tasks")

@@ -269,3 +269,10 @@ def test_the_command_checks_its_folder_before_it_writes_anything(deceiver, tmp_p
     assert [path.name for path in out.iterdir()] == ["index.html"]
     deceiver("report", "--out", out, "--tensorboard", "--force")
     assert "Deceiver report" in (out / "index.html").read_text()
+
+
+@pytest.mark.parametrize(("game", "arms"), [("pong", 1), ("CarRacing-v3", 2)])
+def test_a_run_that_saw_its_game_in_grey_is_no_seed_of_those_that_saw_colours(game, arms):
+    old, new = (run_scoring([1], game=game, method="none", seed=seed) for seed in (0, 1))
+    old.write_json("manifest.json", replace(old.manifest(), format=1))
+    assert len(set(arms_of([old, new]))) == len(groups_of([old, new])) == arms
