@@ -55,6 +55,18 @@ def schema_of(run: RunFolder) -> type[Struct]:
     return schema
 
 
+def _tell_change(session: Session, key: str, change: str) -> None:
+    """A setting that has had its effect is part of the result, and reports tell arms apart by the note."""
+    results, group = session.state.results, key.partition(".")[0]
+    used = {"synthetic": results.get("synthetic", {}).get("kept"), "eval": results.get("evaluated_at")}
+    if used.get(group):
+        session.note(f"On a resume, {change}")
+    elif group == "synthetic":
+        session.note(f"Before any sample was mixed in, {change}")
+    else:
+        session.say(f"On a resume, {change}")
+
+
 def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None = None) -> bool:
     """Start or resume `run` in this process, and tell whether a signal, such as Ctrl-C's, stopped it.
 
@@ -84,9 +96,7 @@ def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None 
         if changed or edits or run.manifest().format == 1:  # which kept no record to tell an edit by
             run.write_config(config)
         for key, value in changed.items():
-            # What the agent learns from is part of the result, so a change to it shows in every report.
-            tell = session.note if key.startswith("synthetic.") else session.say
-            tell(f"On a resume, {key} changed from {before[key]} to {value}.")
+            _tell_change(session, key, f"{key} changed from {before[key]} to {value}.")
         resolve_name(job.function)(session, config)
 
     with run.locked():

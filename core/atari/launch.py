@@ -40,7 +40,7 @@ def needs_of(config: AtariConfig) -> Needs:
     processes = while_collecting(config, threads) + while_evaluating(config, threads)  # at most
     libraries = _LIBRARIES + processes * _EMULATOR_PROCESS
     if not config.collects:
-        return Needs(int(libraries + replay + network), replay + _checkpoint_overlap(config) + 100 * _MB)
+        return Needs(int(libraries + replay + network), _checkpoints(config, replay) + 100 * _MB)
     clip, rounds = math.prod(config.clip_shape), config.collect.rounds
     real = 2 * min(config.collect.wanted, config.collect_budget * rounds) * clip
     random = config.collect.source == "random"
@@ -67,13 +67,13 @@ def needs_of(config: AtariConfig) -> Needs:
         ]
     memory = libraries + 2 * real + max(peaks)
     weights = 400 * _MB if config.diffusion.network == "paper" else 0
-    disk = max(replay, collected) + _checkpoint_overlap(config) + real + (real + samples + weights) * rounds
+    disk = _checkpoints(config, max(replay, collected) + real) + (real + samples + weights) * rounds
     return Needs(int(memory), int(disk + 100 * _MB))
 
 
-def _checkpoint_overlap(config: AtariConfig) -> int:
-    """A checkpoint's new frames are written before the ones that they replace are deleted."""
-    return min(config.checkpoint.every_steps, config.replay_capacity) * _FRAME
+def _checkpoints(config: AtariConfig, each: int) -> int:
+    """There are two, and one's new frames are written before those that they replace are deleted."""
+    return 2 * each + min(2 * config.checkpoint.every_steps, config.replay_capacity) * _FRAME
 
 
 def free_disk_bytes() -> int:

@@ -75,14 +75,8 @@ _GAN = (
 _MOST_FIGURES = 24
 
 
-def sticky_actions(entry: Entry) -> float | None:
-    """None for a kind of run that has no such setting."""
-    chance = entry.settings.get("emulator.sticky_actions")
-    return chance if isinstance(chance, int | float) else None
-
-
 def _score(entry: Entry) -> Figure:
-    if (chance := sticky_actions(entry)) is None:
+    if (chance := entry.sticky_actions) is None:
         return SCORE
     return SCORE._replace(title=f"Score (sticky {chance:g})" if chance else "Score (not sticky)")
 

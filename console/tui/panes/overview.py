@@ -10,7 +10,7 @@ from textual.widget import Widget
 from deceiver.console.phrases import games_played
 from deceiver.console.tui.chart import Chart
 from deceiver.console.tui.drawing import Drawing
-from deceiver.console.tui.panes.metrics import headline, sticky_actions
+from deceiver.console.tui.panes.metrics import headline
 from deceiver.console.tui.panes.pane import Pane
 from deceiver.console.tui.panes.previews import Previews
 from deceiver.console.tui.run_columns import status_of, status_style
@@ -38,7 +38,7 @@ def _facts(entry: Entry, state: RunState) -> Iterator[tuple[str, str]]:
         return
     if entry.score is not None:
         yield "score", f"{number(entry.score)} at step {number(entry.result('evaluated_at'), ',.0f')}"
-        if (chance := sticky_actions(entry)) is not None:
+        if (chance := entry.sticky_actions) is not None:
             yield "", stickiness(chance)
         games, distinct = entry.result("games"), entry.result("distinct_games")
         if games and distinct and distinct < games:

@@ -143,7 +143,7 @@ def test_an_edited_config_is_held_to_the_rules_of_a_resume(monkeypatch):
     run.config_path.write_text(written.replace("weight = 0.1", "weight = 0.3"))
     execute(run)
     assert run.summary()["config"]["synthetic"]["weight"] == 0.3
-    assert run.state().notes == ["On a resume, synthetic.weight changed from 0.1 to 0.3."]
+    assert run.state().notes == ["Before any sample was mixed in, synthetic.weight changed from 0.1 to 0.3."]
 
 
 def test_a_game_with_no_rewards_says_so_and_trains_as_none_does():
