@@ -7,13 +7,13 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
 from pathlib import Path
 
 from deceiver_folders import FOLDERS
 
 ROOT = Path(__file__).resolve().parents[2]
+_LINT_IMPORTS = "from importlinter.cli import lint_imports; raise SystemExit(lint_imports(no_logo=True))"
 
 
 def lint(copy: Path, mypy_options: list[str]) -> int:
@@ -23,10 +23,9 @@ def lint(copy: Path, mypy_options: list[str]) -> int:
         shutil.copytree(
             ROOT / folder, copy / "src" / "deceiver" / folder, ignore=shutil.ignore_patterns("__pycache__")
         )
-    scripts = Path(sysconfig.get_path("scripts"))
     environment = os.environ | {"PYTHONPATH": str(copy / "src"), "MYPY_CACHE_DIR": str(ROOT / ".mypy_cache")}
-    mypy = subprocess.call([scripts / "mypy", *mypy_options], cwd=copy, env=environment)
-    return subprocess.call([scripts / "lint-imports", "--no-logo"], cwd=copy, env=environment) or mypy
+    mypy = subprocess.call([sys.executable, "-m", "mypy", *mypy_options], cwd=copy, env=environment)
+    return subprocess.call([sys.executable, "-c", _LINT_IMPORTS], cwd=copy, env=environment) or mypy
 
 
 if __name__ == "__main__":
