@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from typing import Annotated
@@ -48,8 +49,8 @@ def _options(
 
 
 def _end_quickly() -> None:
-    """Spare Python taking apart every object, unless ale-py is there to report those that are left."""
-    if "ale_py" not in sys.modules:
+    """Spare Python taking apart every object, unless a nanobind library would report them as leaked."""
+    if sys.modules.keys().isdisjoint({"ale_py", "triton"}):
         gc.freeze()
 
 
@@ -59,6 +60,9 @@ def main() -> None:
     # Torch's threads then soon sleep instead of spinning, which beside a busy process starves their fellows.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     atexit.register(_end_quickly)
+    for stream in (sys.stdout, sys.stderr):
+        if sys.platform == "win32" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)  # else a pipe gets a code page
     try:
         app(prog_name="deceiver")
     except DeceiverError as error:

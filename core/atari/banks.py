@@ -17,6 +17,7 @@ from deceiver.core.atari.config import AtariConfig
 from deceiver.core.atari.simulator import Simulator, open_game
 from deceiver.core.atari.view import GREY, View
 from deceiver.core.errors import JobError
+from deceiver.core.runs.processes import start_python
 
 Calls = Mapping[int, tuple[Any, ...]]  # the arguments for each game, by its number
 # A scheduler may send these to all of a job's processes, and the run needs its games to save itself.
@@ -52,19 +53,14 @@ class _BankApart(Bank):
     def __init__(self, config: AtariConfig, numbers: range, view: View) -> None:
         super().__init__(config, numbers, view)
         own = {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        self._process = subprocess.Popen(
-            [sys.executable, "-Pm", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | own,
-            start_new_session=True,  # spared by Ctrl-C, after which the run has yet to save its games
-        )
+        # It is spared by Ctrl-C, after which the run has yet to save its games.
+        self._process = start_python(["-m", __name__], own, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._end, self._ready = weakref.finalize(self, _end, self._process), False
         self._write((config, numbers, view))
 
     def _write(self, message: object) -> None:
         assert self._process.stdin
-        with suppress(BrokenPipeError):  # `receive` reports it
+        with suppress(OSError):  # a broken pipe, which `receive` reports
             pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
 
@@ -92,7 +88,7 @@ class _BankApart(Bank):
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(BrokenPipeError), process:
+    with suppress(OSError), process:
         process.kill()
 
 

@@ -42,7 +42,7 @@ def _beside_the_paper(analysis: Analysis) -> Rows:
 
     The paper has no sticky actions, so only runs without them stand beside it.
     """
-    with (ASSETS / "paper-table1.csv").open(newline="") as file:
+    with (ASSETS / "paper-table1.csv").open(encoding="utf-8", newline="") as file:
         published = [row for row in csv.DictReader(file) if Task(row["game"], 0.0) in analysis.tasks]
     rows = []
     for paper in published:

@@ -2,8 +2,11 @@
 
 import json
 import os
+import sys
+import time
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +23,19 @@ def write_whole(path: Path, content: bytes, *, durable: bool = True) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows refuses while another process is reading `path`, which takes a moment."""
+    for _ in range(100 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(0.05)
+    partial.replace(path)
 
 
 def check_replacing(path: Path, *, force: bool) -> None:

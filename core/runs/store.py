@@ -6,10 +6,11 @@ import os
 import platform
 import re
 import shutil
+import sys
 import time
 import uuid
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -157,8 +158,12 @@ def delete_run(run: RunFolder) -> None:
 
 def delete_folder(folder: RunFolder, stop_command: str = "") -> None:
     """It goes out of sight at once and whole, unless another process holds its lock."""
-    with folder.locked(stop_command):
-        doomed = folder.path.rename(folder.path.with_name(f".deleted-{uuid.uuid4().hex}"))
+    doomed = folder.path.with_name(f".deleted-{uuid.uuid4().hex}")
+    with ExitStack() as lock:
+        lock.enter_context(folder.locked(stop_command))
+        if sys.platform == "win32":
+            lock.close()  # Windows renames no folder that has a file open, be it our lock or a later holder's
+        folder.path.rename(doomed)
     if doomed.is_symlink():
         doomed.unlink()
     else:

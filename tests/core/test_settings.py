@@ -169,7 +169,7 @@ def test_the_paper_preset_holds_the_papers_tables():
 
 
 def test_the_manual_lists_every_setting_with_each_presets_value():
-    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text("utf-8")
     presets = [flatten(atari_config({"preset": preset})) for preset in PRESETS]
     for key, setting in describe(AtariConfig).items():
         values = " | ".join(str(preset[key]).lower() for preset in presets)

@@ -11,7 +11,7 @@ import pytest
 from deceiver import Augmenter, Experience
 from deceiver.core.atari.games import IMPORTS
 
-PAGE = (Path(__file__).parents[3] / "docs" / "api.md").read_text()
+PAGE = (Path(__file__).parents[3] / "docs" / "api.md").read_text("utf-8")
 CATCH, RUNS, SB3, LOOP = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
