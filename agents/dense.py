@@ -1,4 +1,4 @@
-"""A small dense Q-network over vectors of bytes."""
+"""Small dense Q-networks over vectors."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+
+from deceiver.agents.replay import STACK
 
 
 class DenseQNetwork(nn.Module):
@@ -41,3 +43,25 @@ class DenseQNetwork(nn.Module):
         weights = [weights[0] * self.gains[:, None], *weights[1:], self.head.weight.T @ self.duel]
         biases.append(self.head.bias @ self.duel)
         return [(w.numpy(force=True), b.numpy(force=True)) for w, b in zip(weights, biases, strict=True)]
+
+
+class VectorQNetwork(nn.Module):
+    """It sees the changes between four vectors, and the last. `background` is their mean and spread."""
+
+    background: Tensor
+    compact = True
+
+    def __init__(self, numbers: int, actions: int) -> None:
+        super().__init__()
+        self.register_buffer("background", torch.stack([torch.zeros(numbers), torch.ones(numbers)]))
+        self.dense = DenseQNetwork(np.ones(STACK * numbers, np.float32), (128, 128), actions)
+
+    def forward(self, states: Tensor) -> Tensor:
+        if states.shape[1:] != (shape := (STACK, self.background.shape[1])):
+            raise ValueError(
+                f"States must be (n, {shape[0]}, {shape[1]}), and these are {tuple(states.shape)}."
+            )
+        # A good agent goes far beyond the spread of the first play, so only the very largest are squeezed.
+        scores = 4 * ((states - self.background[0]) / (16 * self.background[1])).asinh()
+        values: Tensor = self.dense(torch.cat([scores.diff(dim=1), scores[:, -1:]], dim=1).flatten(1))
+        return 10 * values.float()  # a reward at every step makes values of tens, which are slow to reach

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 STACK = 4
 
-Frames = NDArray[np.uint8]
+Frames = NDArray[Any]  # uint8 pictures, or float32 vectors
 Ids = NDArray[np.int64]
 
 
 class Batch(NamedTuple):
     """The target of a sample is `returns + discounts * max Q(next_states)`."""
 
-    states: Frames  # (sample, STACK, height, width)
+    states: Frames  # (sample, STACK, *frame)
     actions: NDArray[np.int64]
     returns: NDArray[np.float32]
     discounts: NDArray[np.float32]  # 0 where the episode ends
@@ -32,10 +32,10 @@ class Replay:
 
     _COLUMNS = ("actions", "rewards", "terminal", "before", "after")
 
-    def __init__(self, capacity: int, frame_shape: tuple[int, int]) -> None:
+    def __init__(self, capacity: int, frame_shape: tuple[int, ...], dtype: DTypeLike = np.uint8) -> None:
         self.capacity = capacity
         self.written = 0
-        self.frames: Frames = np.zeros((capacity, *frame_shape), np.uint8)
+        self.frames: Frames = np.zeros((capacity, *frame_shape), dtype)
         self.actions = np.zeros(capacity, np.int64)
         self.rewards = np.zeros(capacity, np.float32)
         self.terminal = np.zeros(capacity, np.bool_)

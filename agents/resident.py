@@ -22,7 +22,7 @@ class ResidentFrames:
     def __init__(self, replay: Replay, synthetic: ClipBuffer | None, device: torch.device) -> None:
         self.replay, self.synthetic, self._copied = replay, None, 0
         shape = self.rows_for(replay, synthetic), *replay.frames.shape[1:]
-        self._frames = torch.empty(shape, dtype=torch.uint8, device=device)
+        self._frames = torch.empty(shape, dtype=torch.from_numpy(replay.frames).dtype, device=device)
         if synthetic:
             rows = np.zeros(synthetic.clips.shape[:2], np.int64)
             rows[synthetic.kept] = np.arange(replay.capacity, shape[0]).reshape(len(synthetic.kept), -1)

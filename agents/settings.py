@@ -23,7 +23,10 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
         float, Meta(ge=0, le=1, description="Last share of the run over which the step size falls to 0.")
     ] = 0.4
     batch_size: Annotated[int, Meta(ge=1, le=4096, description="Samples in an update.")] = 48
-    update_every_steps: Annotated[int, Meta(ge=1, le=10**12, description="Steps between updates.")] = 8
+    update_every_steps: Annotated[
+        Annotated[int, Meta(ge=1, le=10**12)] | Annotated[float, Meta(ge=0.001, le=10**12)],
+        Meta(description="Steps between updates. 0.25 is four updates a step."),
+    ] = 8
     target_every_steps: Annotated[int, Meta(ge=1, le=10**12, description="Steps between target copies.")] = (
         1000
     )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from deceiver.console.units import duration, number, size
 
 if TYPE_CHECKING:
-    from deceiver.core.sweeps.standings import Standing
+    from deceiver.core.reports.standings import Standing
 
 
 def cost_lines(cost: Mapping[str, Any]) -> list[str]:

@@ -1,58 +1,12 @@
-"""The kinds of run, and carrying any of them to its end."""
+"""Carrying a run of any kind to its end."""
 
 from pkgutil import resolve_name
-from typing import NamedTuple
-
-from msgspec import Struct
 
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.kinds import kind_of
 from deceiver.core.runs.session import Session, Watcher
 from deceiver.core.settings import Layer, as_text, flatten, refuse_changes, resolve
-
-
-class Job(NamedTuple):
-    """Code is named, not imported, so that reading a run loads no torch. No name comes from a run's files."""
-
-    schema: str  # a frozen struct of settings
-    function: str  # takes the session and the config
-    changeable: tuple[str, ...] = ()  # patterns of the keys that `resume` may change
-    check: str = ""  # takes the config and the run, and raises `InputError` if this machine cannot run it
-
-
-JOBS = {
-    "atari": Job(
-        "deceiver.core.atari.config:AtariConfig",
-        "deceiver.core.atari.pipeline:run_pipeline",
-        (
-            "synthetic.threshold",
-            "synthetic.weight",
-            "eval.*",
-            "checkpoint.*",
-            "device",
-            "cuda_graph",
-            "threads",
-        ),
-        "deceiver.core.atari.launch:check_machine",
-    ),
-    "mario-gan": Job("deceiver.core.mario.gan_run:GanConfig", "deceiver.core.mario.gan_job:train_gan"),
-    "mario-agent": Job(
-        "deceiver.core.mario.agent_run:AgentConfig", "deceiver.core.mario.agent_job:train_agent"
-    ),
-    "mario-deep": Job("deceiver.core.mario.deep.run:DeepConfig", "deceiver.core.mario.deep.job:train_deep"),
-}
-
-
-def job_of(run: RunFolder) -> Job:
-    kind = run.manifest().kind
-    if kind not in JOBS:
-        raise InputError(f"{run.name} is a run of an unknown kind, {kind!r}.", "Upgrade Deceiver to open it.")
-    return JOBS[kind]
-
-
-def schema_of(run: RunFolder) -> type[Struct]:
-    schema: type[Struct] = resolve_name(job_of(run).schema)
-    return schema
 
 
 def _tell_change(session: Session, key: str, change: str) -> None:
@@ -73,12 +27,12 @@ def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None 
     An edit of its config.toml counts as one of the `changes`.
     `watch` gets its state twice a second, on another thread.
     """
-    job, schema = job_of(run), schema_of(run)
-    before = flatten(run.config(schema))
+    kind = kind_of(run)
+    before = flatten(run.config(kind.schema))
     recorded = run.settings()
     edits = {key: value for key, value in run.written_settings().items() if value != recorded.get(key)}
-    config = resolve(schema, before, edits, changes or {})
-    changed = {key: value for key, value in flatten(config).items() if value != before[key]}
+    config = resolve(kind.schema, before, edits, changes or {})
+    changed = {key: value for key, value in flatten(config).items() if value != before.get(key)}
     if run.state().status == "finished":
         if changed:
             raise InputError(
@@ -87,17 +41,20 @@ def execute(run: RunFolder, changes: Layer | None = None, watch: Watcher | None 
             )
         return False
     for key in changed:
-        edited = f": set it back to {as_text(before[key])} in {run.config_path}" if key in edits else ""
-        refuse_changes([key], job.changeable, f"once a run has started{edited}")
-    if job.check:
-        resolve_name(job.check)(config, run)
+        edited = (
+            f": set it back to {as_text(before.get(key, 'nothing'))} in {run.config_path}"
+            if key in edits
+            else ""
+        )
+        refuse_changes([key], kind.changeable, f"once a run has started{edited}")
+    kind.check(config, run)
 
     def carry_on(session: Session) -> None:
         if changed or edits or run.manifest().format == 1:  # which kept no record to tell an edit by
             run.write_config(config)
         for key, value in changed.items():
             _tell_change(session, key, f"{key} changed from {before[key]} to {value}.")
-        resolve_name(job.function)(session, config)
+        resolve_name(kind.job)(session, config)
 
     with run.locked():
         if run.state().status == "finished":

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
 import webencodings
-from msgspec import Struct, inspect
+from msgspec import Meta, Struct, inspect
 
 from deceiver.core.errors import InputError
 from deceiver.core.text import readable, readable_tree
@@ -20,6 +20,10 @@ MAX_FILE_BYTES = 4_000_000
 
 Config = TypeVar("Config", bound=Struct)
 Layer = Mapping[str, Any]  # values by dotted key
+OPTIONS = "game_options"  # the one table whose keys no schema lists
+Option = (
+    bool | Annotated[int, Meta(ge=-(10**18), le=10**18)] | Annotated[float, Meta(ge=-1e300, le=1e300)] | str
+)
 
 
 class Setting(NamedTuple):
@@ -40,6 +44,8 @@ class Setting(NamedTuple):
     @property
     def accepts(self) -> str:
         """The values that it takes, in words."""
+        if self.annotation is Option:
+            return "a number, true or false, or text"
         return ", or ".join(_in_words(kind) for kind in self._kinds)
 
     def capped(self, value: Any) -> Any:
@@ -52,9 +58,12 @@ class Setting(NamedTuple):
     def check(self, value: Any) -> Any:
         """`value` as this setting's type. Text is read as a number, a truth value or a choice if need be."""
         candidate = value.item() if getattr(value, "shape", None) == () else value  # a NumPy scalar
-        if isinstance(value, str) and not any(isinstance(kind, inspect.StrType) for kind in self._kinds):
+        if self.annotation is Option and isinstance(value, str):
+            typed = _literal(value.strip().lower())
+            candidate = value if isinstance(typed, str) else typed
+        elif isinstance(value, str) and not any(isinstance(kind, inspect.StrType) for kind in self._kinds):
             candidate = _literal(value.strip().lower())
-        if isinstance(candidate, float) and candidate.is_integer():
+        if isinstance(candidate, float) and candidate.is_integer() and self.annotation is not Option:
             candidate = int(candidate)  # so that 1e6 is a number of steps
         try:
             return msgspec.convert(candidate, self.annotation)
@@ -98,11 +107,18 @@ def describe(schema: type[Struct], prefix: str = "") -> Mapping[str, Setting]:
         key = prefix + field.name
         if isinstance(field.type, type) and issubclass(field.type, Struct):
             settings |= describe(field.type, f"{key}.")
-        else:
+        elif get_origin(field.type) is not dict:
             notes = get_args(field.type)[1:] if get_origin(field.type) is Annotated else ()
             description = " ".join(note.description for note in notes if note.description)
             settings[key] = Setting(key, field.type, description)
     return settings
+
+
+def option_called(schema: type[Struct], key: str) -> Setting | None:
+    """One of `OPTIONS`, whose names and values are the user's own."""
+    table, _, name = key.partition(".")
+    known = table == OPTIONS and table in schema.__struct_fields__ and name.isidentifier()
+    return Setting(key, Option, "An argument of gymnasium.make.") if known else None
 
 
 def _leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -133,7 +149,8 @@ def nested(layer: Layer) -> dict[str, Any]:
 
 
 def _spelled(key: str) -> str:
-    return key.strip().lower().replace("-", "_")
+    table, dot, name = key.strip().replace("-", "_").partition(".")
+    return table.lower() + dot + (name if table.lower() == OPTIONS else name.lower())
 
 
 def read_layer(path: Path) -> dict[str, Any]:
@@ -181,9 +198,9 @@ def resolve(schema: type[Config], *layers: Layer) -> Config:
     values = {}
     for layer in layers:
         for key, value in layer.items():
-            if key not in settings:
+            if not (setting := settings.get(key) or option_called(schema, key)):
                 raise InputError(f"There is no setting called {key!r}.", _suggestion(key, list(settings)))
-            values[key] = settings[key].check(value)
+            values[key] = setting.check(value)
     try:
         return msgspec.convert(nested(values), schema)
     except msgspec.ValidationError as error:

@@ -150,3 +150,23 @@ class CompactDenoiser(nn.Module):
         detail = self.detail(hidden + self.detail_condition(embedding).view(count, frames, 1, -1))
         rows = rows.index_add(0, around[4::9], detail.flatten(0, 2).float())
         return rows.view(count, 21, 21, -1).permute(0, 3, 1, 2)
+
+
+class DenseDenoiser(nn.Module):
+    """For clips of vectors, as (clip, frame, 1, number). It predicts the clean clip."""
+
+    def __init__(self, size: int, width: int) -> None:
+        super().__init__()
+        hidden = 8 * width
+        self.enter, self.leave = nn.Linear(size + 16, hidden), nn.Linear(hidden, size)
+        self.blocks = nn.ModuleList(
+            nn.Sequential(nn.LayerNorm(hidden), nn.Linear(hidden, hidden), nn.SiLU()) for _ in range(3)
+        )
+
+    def forward(self, noisy: Tensor, levels: Tensor) -> Tensor:
+        angles = levels[:, None] / NOISE_LEVELS * 2.0 ** torch.arange(8, device=levels.device)
+        x = self.enter(torch.cat([noisy.flatten(1), angles.sin(), angles.cos()], dim=1))
+        for block in self.blocks:
+            x = x + block(x)
+        clean: Tensor = self.leave(x).view(noisy.shape)
+        return clean

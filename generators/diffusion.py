@@ -1,7 +1,9 @@
 """A DDPM over clips: its loss and its samplers."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,26 +12,34 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from deceiver.generators.denoisers import PATCH, CompactDenoiser, PaperDenoiser
+from deceiver.generators.denoisers import PATCH, CompactDenoiser, DenseDenoiser, PaperDenoiser
 from deceiver.generators.settings import NOISE_LEVELS, DiffusionSettings
 
-Clips = NDArray[np.uint8]  # (clip, frame, height, width)
+Clips = NDArray[Any]  # (clip, frame, height, width)
 
 _FULL_BOOST_LEVEL = 600
+_CHANGE_GAIN = 3  # a vector changes in a step by much less than its spread
 
 
 class Diffusion(nn.Module):
-    """The paper's model sees pixels in [−1, 1]. The compact one sees how far they are from `background`."""
+    """The paper's model sees pixels in [−1, 1]. The compact one sees how far they are from `background`.
+
+    Of vectors, `background` is the mean and spread, and the model sees the first frame and the changes.
+    """
 
     background: Tensor
     boost: Tensor
 
-    def __init__(self, settings: DiffusionSettings, frames: int, background: NDArray[np.uint8]) -> None:
+    def __init__(self, settings: DiffusionSettings, frames: int, background: NDArray[Any]) -> None:
         super().__init__()
-        self.settings = settings
-        self.compact = settings.network == "compact"
-        self.shape = (frames, *background.shape)
-        self.denoiser = (CompactDenoiser if self.compact else PaperDenoiser)(frames, settings.width)
+        self.settings, self.vectors = settings, background.dtype == np.float32
+        self.compact = self.vectors or settings.network == "compact"
+        self.shape = (frames, *background.shape[self.vectors :])
+        self.denoiser: nn.Module = (
+            DenseDenoiser(math.prod(self.shape), settings.width)
+            if self.vectors
+            else (CompactDenoiser if self.compact else PaperDenoiser)(frames, settings.width)
+        )
         centre = torch.tensor(background).float() if self.compact else torch.full(background.shape, 127.5)
         self.register_buffer("background", centre)
         self.register_buffer("boost", torch.zeros(()))
@@ -50,6 +60,11 @@ class Diffusion(nn.Module):
         )
 
     def encode(self, clips: Clips) -> Tensor:
+        if self.vectors:
+            scores = (
+                torch.from_numpy(clips).to(self.background.device) - self.background[0]
+            ) / self.background[1]
+            return torch.cat([scores[:, :1], scores.diff(dim=1) * _CHANGE_GAIN], dim=1)[:, :, None]
         x = (torch.from_numpy(clips).to(self.background.device) - self.background) / self.scale
         x = functional.pixel_unshuffle(x, PATCH) if self.compact else x
         return x.contiguous(memory_format=torch.channels_last)
@@ -57,6 +72,9 @@ class Diffusion(nn.Module):
     def decode(self, x: Tensor) -> Clips:
         if not x.isfinite().all():
             raise FloatingPointError("a diffusion model drew values that are not numbers")
+        if self.vectors:
+            scores = torch.cat([x[:, :1, 0], x[:, 1:, 0] / _CHANGE_GAIN], dim=1).cumsum(dim=1)
+            return (scores * self.background[1] + self.background[0]).contiguous().cpu().numpy()
         x = functional.pixel_shuffle(x.contiguous(), PATCH) if self.compact else x.contiguous()
         return (x * self.scale + self.background).round_().clamp_(0, 255).byte().cpu().numpy()
 
@@ -102,7 +120,7 @@ class Diffusion(nn.Module):
         leave it no time to gather strength, and sprites come out in part or not at all. The boost
         amplifies those predictions.
         """
-        if not self.compact:
+        if self.vectors or not self.compact:
             return
         wanted = self.encode(clips[:: max(1, len(clips) // 128)]).square().mean()
         low, high = 0.0, 0.8

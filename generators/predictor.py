@@ -13,7 +13,7 @@ from torch.nn import functional
 from deceiver.generators.settings import PredictorSettings
 from deceiver.generators.threads import backward_in_parts
 
-Clips = NDArray[np.uint8]
+Clips = NDArray[Any]
 Draw = Callable[[int, np.random.Generator], tuple[Clips, NDArray[np.int64]]]
 
 _SEEN = slice(2, 7)  # frames of a clip
@@ -110,14 +110,32 @@ class CompactPredictor(nn.Module):
         return logits
 
 
+class DensePredictor(nn.Module):
+    """For vectors: the frame that the action led to, and the changes around it."""
+
+    def __init__(self, frames: int, numbers: int, actions: int) -> None:
+        super().__init__()
+        inputs = len(range(frames)[_SEEN]) * numbers
+        hidden = nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, 128), nn.ReLU()
+        self.layers = nn.Sequential(nn.BatchNorm1d(inputs), *hidden, nn.Linear(128, actions))
+
+    def forward(self, clips: Tensor) -> Tensor:
+        frames = clips[:, _SEEN]
+        logits: Tensor = self.layers(torch.cat([frames.diff(dim=1), frames[:, 2:3]], dim=1).flatten(1))
+        return logits
+
+
 class Predictor(nn.Module):
     alike: Tensor
 
-    def __init__(self, settings: PredictorSettings, frames: int, actions: int) -> None:
+    def __init__(
+        self, settings: PredictorSettings, frames: int, actions: int, shape: tuple[int, ...] = (84, 84)
+    ) -> None:
         super().__init__()
         self.settings, self.actions = settings, actions
-        self.network = (CompactPredictor if settings.network == "compact" else PaperPredictor)(
-            frames, actions
+        pictures = CompactPredictor if settings.network == "compact" else PaperPredictor
+        self.network = (
+            DensePredictor(frames, shape[0], actions) if len(shape) == 1 else pictures(frames, actions)
         )
         self.register_buffer("alike", torch.eye(actions))
 

@@ -3,7 +3,7 @@
 Density and coverage are those of Naeem et al. 2020, on the features of a fixed random network.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 NEIGHBOURS = 5
-_CHUNK = 128
+_CHUNK, _RESPONSES = 128, 32 * 7 * 7
 
 
 class Quality(NamedTuple):
@@ -21,17 +21,20 @@ class Quality(NamedTuple):
     memorised: float
 
 
-def features(clips: NDArray[np.uint8], background: NDArray[np.uint8]) -> Tensor:
+def features(clips: NDArray[Any], background: NDArray[Any]) -> Tensor:
     """(clip, feature): how strongly random filters respond in each cell of a 7×7 grid.
 
     The first filters sum to zero over space, so they respond to edges and blur weakens them.
+    Vectors are their own features, in units of their spread.
     """
+    if clips.dtype == np.float32:
+        return torch.tensor((clips - background[0]) / background[1]).flatten(1)
     generator = torch.Generator().manual_seed(0)
     first = torch.randn(16, clips.shape[1], 4, 4, generator=generator)
     first -= first.mean(dim=(2, 3), keepdim=True)
     second = torch.randn(32, 16, 3, 3, generator=generator)
     centre = torch.tensor(background).float()
-    result = torch.empty(len(clips), 32 * 7 * 7)
+    result = torch.empty(len(clips), _RESPONSES)
     for start in range(0, len(clips), _CHUNK):
         x = (torch.tensor(clips[start : start + _CHUNK]) - centre) / 255
         x = functional.conv2d(x, first, stride=2, padding=1).relu_()
@@ -56,7 +59,9 @@ class Reference:
         self.radii = torch.cat(nearest)[:, -1]
 
     @staticmethod
-    def _views(samples: Tensor) -> tuple[Tensor, Tensor]:
+    def _views(samples: Tensor) -> tuple[Tensor, ...]:
+        if samples.shape[1] != _RESPONSES:
+            return (samples.double(),)
         return samples.double(), samples.double().unflatten(1, (-1, 7 * 7)).mean(dim=2)
 
     def _scaled(self, samples: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ import json
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
@@ -73,16 +74,54 @@ def smoke_copy(smoke_run, runs_folder):
 def check_restoring():
     """Put a new emulator back to each moment of two random games, in any order, and check labels there."""
 
-    from deceiver.core.atari.config import EmulatorSettings
-    from deceiver.core.atari.emulator import Emulator
-    from deceiver.core.atari.game import Game
-    from deceiver.core.atari.held_out import repeats, windows
+    from deceiver.core.games.settings import EmulatorSettings, Setup
+    from deceiver.core.methods.deceiver.held_out import repeats, windows
+    from deceiver.core.training.episode import LocalEpisode
+    from deceiver.core.views.opening import open_viewed
 
     def check(name, steps):
         settings = EmulatorSettings(noop_max=0, max_episode_steps=steps * 2 // 3)
-        game, checker = Game(Emulator(name, settings), 1), Emulator(name, settings)
+        game, checker = (
+            LocalEpisode(open_viewed(Setup(name, settings)), 1),
+            open_viewed(Setup(name, settings)),
+        )
         played = windows(game, lambda _, rng: rng.integers(game.actions, size=1), steps, 2)
         for moment in game.rng.permutation(steps):
             assert repeats(checker, played[moment], played[moment][0].action), moment
 
     return check
+
+
+@pytest.fixture
+def stopping_at(monkeypatch):
+    """Each call has runs stop once, when `stage` has got as far as `units`."""
+    from deceiver.core.runs.session import Session
+
+    def stop(stage, units):
+        enter, due = Session.enter, [True]
+
+        def entering(session, name, done):
+            advance = enter(session, name, done)
+
+            def stopping(done):
+                advance(done)
+                if name == stage and done >= units and due:
+                    session.stop_requested = due.pop()
+
+            return stopping
+
+        monkeypatch.setattr(Session, "enter", entering)
+
+    return stop
+
+
+@pytest.fixture
+def as_module(monkeypatch):
+    """MODULE:NAME for a test's own function or class."""
+
+    def name(own):
+        monkeypatch.setenv("DECEIVER_IMPORT", "")
+        monkeypatch.setitem(sys.modules, "tested", SimpleNamespace(own=own, __spec__=None))
+        return "tested:own"
+
+    return name

@@ -82,9 +82,8 @@ def test_an_editable_install_imports_from_a_clone_without_links(clone, tmp_path)
 
 def test_lint_finds_faults_in_a_clone_without_links(clone):
     for folder in FOLDERS:  # which would take mypy a minute
-        shutil.rmtree(clone / folder)
-        (clone / folder).mkdir()
-        (clone / folder / "__init__.py").touch()
+        for module in (clone / folder).rglob("*.py"):
+            module.write_bytes(b"")
     for name in ("__init__.py", "__main__.py"):
         (clone / "src" / "deceiver" / name).write_bytes(b"")
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from deceiver.console.cli import atari, bench, mario, runs, sweeps, tui, viewer
+from deceiver.console.cli import bench, mario, runs, sweeps, training, tui, viewer
 from deceiver.console.cli.output import say
 from deceiver.core.errors import DeceiverError
 
@@ -22,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.add_typer(atari.app)
+app.add_typer(training.app)
 app.add_typer(runs.app)
 app.add_typer(sweeps.app)
 app.add_typer(tui.app)

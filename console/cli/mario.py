@@ -68,9 +68,9 @@ def generate(
 
     from deceiver.core.errors import JobError
     from deceiver.core.mario import generate as generator
+    from deceiver.core.mario.design.gan import load_gan
     from deceiver.core.mario.export import export, record_of
-    from deceiver.core.mario.gan import load_gan
-    from deceiver.core.mario.level_text import Format
+    from deceiver.core.mario.levels.text import Format
     from deceiver.core.mario.request import Request, parse_difficulty
 
     hardness = None if difficulty is None else parse_difficulty(difficulty)

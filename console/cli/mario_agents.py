@@ -39,8 +39,8 @@ def train(
 ) -> None:
     """Train the deep agent or one of the paper's, as a run that can be watched, stopped and resumed."""
     from deceiver.console.cli.progress import run_in_foreground
-    from deceiver.core.mario.agent_run import AGENTS, agent_config, create_agent_run
     from deceiver.core.mario.deep.run import DEEP, create_deep_run, deep_config
+    from deceiver.core.mario.learners.run import AGENTS, agent_config, create_agent_run
     from deceiver.core.settings import parse_assignments, read_layer
 
     if (agent := agent.lower()) not in (DEEP, *AGENTS):

@@ -55,7 +55,7 @@ def train_gan(
 ) -> None:
     """Train the level GAN, as a run that can be watched, stopped and resumed."""
     from deceiver.console.cli.progress import run_in_foreground
-    from deceiver.core.mario.gan_run import GanConfig, create_gan_run
+    from deceiver.core.mario.design.run import GanConfig, create_gan_run
     from deceiver.core.settings import parse_assignments, read_layer, resolve
 
     flags = {"corpus": corpus and str(corpus), "seed": seed, "gan.steps": steps}
@@ -76,8 +76,8 @@ def assess_gan(
 ) -> None:
     """Measure a GAN against its corpus, before and after search, and CMA-ES against random search."""
     from deceiver.core.mario.assess import assess
-    from deceiver.core.mario.gan import load_gan
-    from deceiver.core.mario.gan_run import corpus_of, read_corpus
+    from deceiver.core.mario.design.gan import load_gan
+    from deceiver.core.mario.design.run import corpus_of, read_corpus
     from deceiver.core.runs.store import find_run
 
     model = load_gan(gan)

@@ -11,7 +11,7 @@ from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, 
 from deceiver.core.sweeps import SLURM_MINUTES
 
 if TYPE_CHECKING:
-    from deceiver.core.mario.deep.study import Study
+    from deceiver.core.sweeps.study import Study
 
 app = typer.Typer()
 
@@ -44,10 +44,10 @@ def study(
 ) -> None:
     """Test whether generated levels make a better agent. Run again, it does only what is missing."""
     from deceiver.console.cli.progress import carry_on
-    from deceiver.core.mario.deep.study import plan_study
     from deceiver.core.settings import parse_assignments
     from deceiver.core.sweeps.plan import unfinished
     from deceiver.core.sweeps.record import status_of
+    from deceiver.core.sweeps.study import plan_study
 
     plan = plan_study(levels, test, gan, parse_assignments(assignments or []))
     say(f"Training on {len(plan.training):,} levels, and testing on {len(plan.tests):,} others.")

@@ -13,10 +13,10 @@ def complete_run(incomplete: str) -> list[str]:
 
 
 def complete_setting(incomplete: str) -> list[str]:
-    from deceiver.core.atari.config import AtariConfig
+    from deceiver.core.methods.config import RunConfig
     from deceiver.core.settings import describe
 
-    return [f"{key}=" for key in describe(AtariConfig) if key.startswith(incomplete)]
+    return [f"{key}=" for key in describe(RunConfig) if key.startswith(incomplete)]
 
 
 RunName = Annotated[

@@ -9,7 +9,10 @@ from rich.text import Text
 from deceiver.console.cli.output import STATUS_STYLES, print_table, terminal
 from deceiver.console.units import duration, number, stickiness
 from deceiver.core.errors import damaged
+from deceiver.core.games.names import game_names
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.listing import game_of, method_of
+from deceiver.core.settings import flatten
 
 _SHOWN_THRESHOLDS = (0.0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9)
 
@@ -29,7 +32,8 @@ def _atari_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
     rows = [
         (
             "setup",
-            f"{config['game']}, preset {config['preset']}, method {config['method']}, seed {config['seed']}",
+            f"{game_of(flatten(config))}, preset {config['preset']}, "
+            f"method {method_of(config)}, seed {config['seed']}",
         ),
         ("steps", f"{summary['env_steps']:,} in all, and {summary['updates']:,} updates"),
     ]
@@ -38,6 +42,8 @@ def _atari_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
     if synthetic["generated"]:
         kept = f"{synthetic['kept']:,} kept of {synthetic['generated']:,}"
         rows.append(("synthetic", f"{kept}, at confidence {synthetic['threshold']:.2f} or more"))
+    elif "file" in synthetic:
+        rows.append(("synthetic", f"{synthetic['kept']:,} from {synthetic['file']}"))
     elif synthetic["kept"]:
         rows.append(("oversampled", f"{synthetic['kept']:,} real rewarded clips"))
     if "generators_from" in summary:
@@ -47,7 +53,7 @@ def _atari_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
 
 def generator_details(run: RunFolder) -> dict[str, Any]:
     """The predictor's trade-off and the samples' quality, as far as the run has measured them."""
-    from deceiver.core.atari.outputs import Outputs
+    from deceiver.core.methods.clips.outputs import Outputs
 
     held_out, report = Outputs(run).held_out(), Outputs(run).report()
     rewarded = held_out.on_rewarded() if held_out else None
@@ -58,20 +64,22 @@ def generator_details(run: RunFolder) -> dict[str, Any]:
     }
 
 
-def _print_details(details: dict[str, Any]) -> None:
+def _print_details(details: dict[str, Any], *, checked: bool) -> None:
+    """Labels are `checked` in an emulator on Atari only."""
     if details["predictor"]:
-        columns = ("kept", "accuracy", "confirmed")
+        columns = ("kept", "accuracy", "confirmed")[: 2 + checked]
         points = [p for p in details["predictor"] if p["kept"] and p["threshold"] in _SHOWN_THRESHOLDS]
         print_table(
             ([number(p["threshold"]), *(number(p[column], ".1%") for column in columns)] for p in points),
-            header=("threshold", "kept", "accuracy", "confirmed by the emulator"),
-            title="Action predictor on held-out play",
+            header=("threshold", "kept", "accuracy", "confirmed by the emulator")[: 3 + checked],
+            title="Action predictor on held-out real play",
             numeric=range(4),
         )
     if labels := details["rewarded_labels"]:
         terminal().print(
-            f"On the surer {labels['kept']:,} of {labels['clips']:,} rewarded clips, "
-            f"{labels['confirmed']:.0%} are confirmed. The best constant guess gets {labels['constant']:.0%}."
+            f"On the surer {labels['kept']:,} of {labels['clips']:,} real rewarded clips, "
+            f"{labels['confirmed']:.0%} are {'confirmed' if checked else 'right'}. "
+            f"The best constant guess gets {labels['constant']:.0%}."
         )
     if details["quality"]:
         rows = [
@@ -109,7 +117,7 @@ def print_summary(run: RunFolder) -> None:
     left = f", about {duration(state.seconds_left)} left" if state.seconds_left else ""
     rows += [("time", duration(state.seconds) + left), ("folder", str(run.path))]
     print_table((Text(name, "dim"), value) for name, value in rows)
-    _print_details(generator_details(run))
+    _print_details(generator_details(run), checked=summary["config"].get("game") in game_names())
     for note in state.notes:
         console.print(f"\nNote: {note}", style="yellow", soft_wrap=True)
     if state.error:

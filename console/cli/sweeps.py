@@ -73,7 +73,7 @@ def print_cost(sweep: "Sweep", jobs: int | None, as_json: bool, runs_per_gpu: in
 
 
 def _print_scores(record: "SweepRecord", as_json: bool) -> None:
-    from deceiver.core.sweeps.standings import standings_of
+    from deceiver.core.reports.standings import standings_of
 
     standings = standings_of(record.runs())
     for name, why in standings.left_out.items():

@@ -8,6 +8,7 @@ from deceiver.console.cli.options import Force, RunName
 from deceiver.console.cli.output import terminal
 from deceiver.console.cli.window_options import ExportOption, SecondsOption, SizeOption, destination, is_gif
 from deceiver.core.errors import InputError
+from deceiver.core.training.settings import agent_path
 
 app = typer.Typer()
 
@@ -49,7 +50,7 @@ def view_samples(
     from dataclasses import replace
 
     from deceiver.console.viewer.samples import SamplesScene
-    from deceiver.core.atari.gallery import RunGalleries, Selection, has_clips
+    from deceiver.core.methods.gallery import RunGalleries, Selection, has_clips
     from deceiver.core.runs.store import find_run
 
     if threshold is not None and not 0 <= threshold <= 1:
@@ -88,14 +89,13 @@ def watch(
     size: SizeOption = None,
 ) -> None:
     """Watch a run's agent play in colour, beside what it sees and its Q-values."""
-    from deceiver.core.atari.outputs import Outputs
     from deceiver.core.runs.store import find_run
 
-    run = find_run(name, lambda run: Outputs(run).agent_path.exists(), "run with an Atari agent")
+    run = find_run(name, lambda run: agent_path(run).exists(), "run with an Atari agent")
     place = destination(export, size, seconds, "get its scores alone: deceiver eval", force=force)
     with terminal(stderr=True).status("Loading the agent"):
         from deceiver.console.viewer.watch import WatchScene
-        from deceiver.core.atari.showing import Showing
+        from deceiver.core.training.showing import Showing
 
         scene = WatchScene(Showing(run, seed))
     place.present(scene)

@@ -43,17 +43,17 @@ class RunControl(LiveScreen):
         self.app.push_screen(RunForm(title, draft))
 
     def action_new(self) -> None:
-        from deceiver.core.runs.draft import AtariDraft
+        from deceiver.core.methods.draft import RunDraft
 
-        self._open_form("New run", AtariDraft())
+        self._open_form("New run", RunDraft())
 
     def action_new_agent(self) -> None:
-        from deceiver.core.runs.draft import AgentDraft
+        from deceiver.core.mario.drafts import AgentDraft
 
         self._open_form("Train a Mario agent", AgentDraft())
 
     def action_clone(self) -> None:
-        from deceiver.core.runs.draft import clone_of
+        from deceiver.core.runs.redraft import clone_of
 
         if entry := self._readable():
             with reporting_errors(self):
@@ -64,7 +64,7 @@ class RunControl(LiveScreen):
             self.post_message(Launch(["resume", run_argument(entry.run)], "Resuming"))
 
     def action_resume_changed(self) -> None:
-        from deceiver.core.runs.draft import Resumption
+        from deceiver.core.runs.redraft import Resumption
 
         if entry := self._readable():
             with reporting_errors(self):

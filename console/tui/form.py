@@ -20,8 +20,9 @@ from deceiver.console.tui.table import Table
 from deceiver.console.tui.text import paragraph, printable
 from deceiver.console.tui.theme import Palette
 from deceiver.console.units import duration, size
-from deceiver.core.atari.games import game_names, short_name
-from deceiver.core.runs.draft import AtariDraft, Draft
+from deceiver.core.games.names import game_names, short_name
+from deceiver.core.methods.draft import RunDraft
+from deceiver.core.runs.draft import Draft
 from deceiver.core.runs.store import free_name
 from deceiver.core.settings import as_text
 
@@ -66,6 +67,9 @@ class RunForm(CommandForm):
             self.draft.values[key] = text.strip()
         else:
             self.draft.values.pop(key, None)
+        if isinstance(field := self._fields.get(key), Choice):
+            field.value, field.choices = text.strip() or self._defaults[key], self.draft.choices(key)
+            field.redraw()
 
     def on_choice_changed(self, event: Choice.Changed) -> None:
         self._set(event.key, event.value)
@@ -116,13 +120,17 @@ class RunForm(CommandForm):
 
     def _list(self) -> None:
         words, values = self._find.value.lower().split(), self.draft.values
+        self._offered = {**self.draft.settings, **self.draft.options(self._find.value)}
         rows = [
             SettingRow(
-                key, values.get(key) or as_text(self._defaults[key]), key in values, setting.description
+                key,
+                values.get(key) or as_text(self._defaults.get(key, "")),
+                key in values,
+                setting.description,
             )
-            for key, setting in self.draft.settings.items()
-            if key not in self._fields
-            and all(word in f"{key} {setting.description.lower()}" for word in words)
+            for key, setting in self._offered.items()
+            if (key not in self._fields or (key == "method" and words))  # where one's own can be typed
+            and all(word in f"{key} {setting.description}".lower() for word in words)
         ]
         self.table.show(sorted(rows, key=lambda row: not all(word in row.key for word in words)))
 
@@ -130,7 +138,7 @@ class RunForm(CommandForm):
         draft = self.draft
         self._defaults = draft.defaults()
         arguments = draft.arguments()
-        if not isinstance(draft, AtariDraft):
+        if not isinstance(draft, RunDraft):
             return arguments, []
         needs = draft.needs()
         self._needs = f"memory {size(needs.memory_bytes)} · disk {size(needs.disk_bytes)}"
@@ -153,5 +161,5 @@ class RunForm(CommandForm):
     def _about_setting(self, palette: Palette, width: int) -> list[Strip]:
         if self.table.current is None:
             return []
-        setting = self.draft.settings[self.table.current.key]
+        setting = self._offered[self.table.current.key]
         return paragraph(f"{setting.description} It takes {setting.accepts}.", palette.muted, width)

@@ -4,7 +4,7 @@ import numpy as np
 from textual.strip import Strip
 
 from deceiver.console.tui.pixels import cells
-from deceiver.core.mario.tiles import Tile, Tiles
+from deceiver.core.mario.levels.tiles import Tile, Tiles
 
 _SKY, _EARTH, _BRICK, _GOLD, _PIPE, _IRON = 0x86C5F0, 0x8A5A36, 0xC2653A, 0xF5C242, 0x36A852, 0x33384A
 _FOES = {"GOOMBA": 0x9C2F2F, "GREEN_KOOPA": 0x146B3A, "RED_KOOPA": 0xD82A4A, "SPINY": 0x7A2BB0}

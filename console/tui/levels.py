@@ -170,13 +170,13 @@ class LevelsScreen(Screen[None]):
 
     def action_train(self) -> None:
         from deceiver.console.tui.form import RunForm
-        from deceiver.core.runs.draft import GanDraft
+        from deceiver.core.mario.drafts import GanDraft
 
         self.app.switch_screen(RunForm("Train a level GAN", GanDraft()))
 
     def action_train_agent(self) -> None:
         from deceiver.console.tui.form import RunForm
-        from deceiver.core.runs.draft import AgentDraft
+        from deceiver.core.mario.drafts import AgentDraft
 
         draft = AgentDraft()
         draft.values = {"levels": near(self.table.current.path)} if self.table.current else {}

@@ -10,7 +10,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-from deceiver.core.atari.gallery import STATE_FRAMES
+from deceiver.core.methods.gallery import STATE_FRAMES
 
 Picture = NDArray[np.float32]  # (height, width, RGB), from 0 to 255
 

@@ -17,8 +17,8 @@ from deceiver.core.runs.listing import Entry, Listing
 
 if TYPE_CHECKING:
     from deceiver.core.errors import DeceiverError
+    from deceiver.core.reports.standings import Standings
     from deceiver.core.runs.curves import Axis
-    from deceiver.core.sweeps.standings import Standings
 
 SMOOTHING = (0.0, 0.005, 0.01, 0.02, 0.05, 0.1)
 _ANSWER_SECONDS = 0.12

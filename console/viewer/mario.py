@@ -12,7 +12,7 @@ from deceiver.console.viewer.scene import Key, Scene, following
 from deceiver.console.viewer.widgets import GAP, banner, cut, switch, switch_width
 from deceiver.core.mario.attempt import Attempt
 from deceiver.core.mario.game import Agent, Game
-from deceiver.core.mario.level import Cell, Level
+from deceiver.core.mario.levels.level import Cell, Level
 from deceiver.core.mario.playlist import Playlist
 from deceiver.core.mario.state import TICKS_PER_SECOND, Button, Status
 

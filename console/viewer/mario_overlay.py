@@ -11,8 +11,8 @@ from deceiver.core.mario.deep.pilot import DeepPilot
 from deceiver.core.mario.engine import centred
 from deceiver.core.mario.engine.observe import Seen
 from deceiver.core.mario.game import Game
+from deceiver.core.mario.levels.tiles import TILE_PX
 from deceiver.core.mario.picture import camera
-from deceiver.core.mario.tiles import TILE_PX
 
 _SEEN_COLOURS = {
     Seen.MARIO: ORANGE,

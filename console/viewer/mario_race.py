@@ -7,12 +7,12 @@ from pygame import Rect
 
 from deceiver.console.viewer.canvas import BACKGROUND, BLUE, GOLD, MUTED, ORANGE, ROSE, TEAL, Canvas
 from deceiver.console.viewer.widgets import Bar, bars, panel
+from deceiver.core.mario.art.sprites import rgba
 from deceiver.core.mario.attempt import Attempt, Move
 from deceiver.core.mario.evaluation import end_of
+from deceiver.core.mario.levels.tiles import TILE_PX
 from deceiver.core.mario.picture import FRAME_ROWS, camera, hero
-from deceiver.core.mario.sprites import rgba
 from deceiver.core.mario.state import ACTION_NAMES, TICKS_PER_SECOND
-from deceiver.core.mario.tiles import TILE_PX
 
 _GHOST_COLOURS = (BLUE, TEAL, GOLD, ROSE)
 _LABEL_LENGTH = 16

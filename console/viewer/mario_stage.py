@@ -8,12 +8,12 @@ from pygame import Rect
 from deceiver.console.viewer import mario_overlay
 from deceiver.console.viewer.canvas import BACKGROUND, GOLD, MUTED, ORANGE, PANEL, ROSE, TEAL, Canvas
 from deceiver.console.viewer.widgets import cut, keycaps
+from deceiver.core.mario.art.sprites import Indices, character, rgba, sheet
 from deceiver.core.mario.attempt import Attempt
-from deceiver.core.mario.level import Level
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.tiles import IS_FLOOR, IS_PIPE, IS_PRIZE, IS_WALKER, TILE_PX, Tile
 from deceiver.core.mario.picture import FRAME_COLUMNS, FRAME_ROWS, frame
-from deceiver.core.mario.sprites import Indices, character, rgba, sheet
 from deceiver.core.mario.state import TICKS_PER_SECOND, Button
-from deceiver.core.mario.tiles import IS_FLOOR, IS_PIPE, IS_PRIZE, IS_WALKER, TILE_PX, Tile
 
 _MOST_COLUMNS = 30  # enemies start 18 columns ahead, and a wider view would show them appear
 _MAP_COLUMNS = 1000

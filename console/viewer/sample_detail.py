@@ -9,8 +9,8 @@ from pygame import Rect
 from deceiver.console.viewer.canvas import BACKGROUND, BLUE, MUTED, ORANGE, PANEL, TEXT, Canvas, Colour
 from deceiver.console.viewer.sample_labels import REWARD_COLOURS, standing
 from deceiver.console.viewer.widgets import GAP, Bar, bars, cut, panel, squares
-from deceiver.core.atari.gallery import STATE_FRAMES, Gallery, change
-from deceiver.core.atari.outputs import Clips
+from deceiver.core.methods.clips.outputs import Clips
+from deceiver.core.methods.gallery import STATE_FRAMES, Gallery, change
 
 if TYPE_CHECKING:
     from deceiver.console.viewer.samples import SamplesScene
@@ -39,9 +39,7 @@ def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, in
         nearest = int(gallery.nearest[index])
         match, action = real.clips[nearest], scene.run.action_names[real.actions[nearest]]
         differing = np.count_nonzero(change(match, clip))
-        verdict = (
-            f"{differing:,} of {clip.size:,} pixels differ" if differing else "this sample is a copy of it"
-        )
+        verdict = f"{differing:,} of {clip.size:,} pixels differ" if differing else "it looks like a copy"
         inside = panel(canvas, other, "Nearest real sample", f"#{nearest} · {action} · {verdict}")
         _strip(
             canvas, inside, match, scene.frame, _changed(match[scene.frame], clip[scene.frame]), "difference"
@@ -133,7 +131,7 @@ def _facts(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, 
     sign, (words, colour) = int(gallery.signs[index]), standing(gallery, index, scene.threshold)
     facts: dict[str, tuple[str, Colour]] = {}
     if gallery.actions is not None:
-        kind = "true action" if gallery.confidence is None else "predicted action"
+        kind = f"{gallery.action_kind} action"
         facts[kind] = scene.run.action_names[gallery.actions[index]], TEXT
     clipped = scene.run.is_atari and gallery.rewards is not None
     facts["reward, clipped" if clipped else "reward"] = gallery.reward_text(index), REWARD_COLOURS[sign]

@@ -23,7 +23,7 @@ from deceiver.console.viewer.canvas import (
 )
 from deceiver.console.viewer.sample_labels import ABOUT, REWARD_COLOURS, standing
 from deceiver.console.viewer.widgets import Bar, banner, bars, cut, panel, switch
-from deceiver.core.atari.gallery import Gallery, Verdict
+from deceiver.core.methods.gallery import Gallery, Verdict
 
 if TYPE_CHECKING:
     from deceiver.console.viewer.samples import SamplesScene
@@ -171,9 +171,7 @@ def _actions(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery
     if gallery.actions is None:
         panel(canvas, area, "Actions", "not labelled")
         return
-    inside = panel(
-        canvas, area, "True actions" if gallery.confidence is None else "Predicted actions", "click to filter"
-    )
+    inside = panel(canvas, area, f"{gallery.action_kind.capitalize()} actions", "click to filter")
     names, chosen = scene.run.action_names, scene.selection.action
     others = replace(scene.selection, action=None, order="number").indices(gallery, scene.threshold)
     counts = np.bincount(gallery.actions[others], minlength=len(names))

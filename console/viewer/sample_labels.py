@@ -1,7 +1,7 @@
 """The words and colours that the grid and the detail view both give to a sample."""
 
 from deceiver.console.viewer.canvas import BLUE, GOLD, MUTED, ROSE, TEAL, Colour
-from deceiver.core.atari.gallery import Gallery
+from deceiver.core.methods.gallery import Gallery
 
 REWARD_COLOURS = {1: GOLD, -1: BLUE, 0: MUTED}
 ABOUT = {
@@ -10,6 +10,11 @@ ABOUT = {
         "Rewarded steps of real play, each with",
         "the action that was taken. No generator",
         "has seen those that are held out.",
+    ),
+    "synthetic": (
+        "Samples from a file",
+        "They came with their actions and",
+        "rewards, so all of them are used.",
     ),
     "previews": (
         "Previews",
@@ -26,4 +31,4 @@ def standing(gallery: Gallery, index: int, threshold: float) -> tuple[str, Colou
         return ("kept", TEAL) if gallery.confidence[index] >= threshold else ("rejected", ROSE)
     if gallery.held_out is not None:
         return "held out" if gallery.held_out[index] else "for training", MUTED
-    return "unlabelled", MUTED
+    return "unlabelled" if gallery.actions is None else "used", MUTED

@@ -12,12 +12,13 @@ from deceiver.console.viewer import sample_detail, sample_grid
 from deceiver.console.viewer.canvas import Canvas
 from deceiver.console.viewer.scene import Key, Scene, following
 from deceiver.console.viewer.widgets import banner, switch, switch_width
-from deceiver.core.atari.gallery import SOURCES, Gallery, RunGalleries, Selection, Source, Verdict
-from deceiver.core.atari.outputs import Integers
 from deceiver.core.errors import InputError
+from deceiver.core.methods.clips.outputs import Integers
+from deceiver.core.methods.gallery import SOURCES, Gallery, RunGalleries, Selection, Source, Verdict
+from deceiver.core.methods.registry import generates
 
 if TYPE_CHECKING:
-    from deceiver.core.atari.fresh import Emerging
+    from deceiver.core.methods.deceiver.denoising import Emerging
 
 FRESH_COUNT = 18
 CARD_WIDTHS = (130, 190, 92)
@@ -122,7 +123,9 @@ class SamplesScene(Scene):
         seed, self._seed = self._seed, self._seed + 1
 
         def draws() -> Iterator["Emerging"]:
-            from deceiver.core.atari.fresh import fresh_samples  # torch takes seconds to import
+            from deceiver.core.methods.deceiver.denoising import (
+                fresh_samples,  # torch takes seconds to import
+            )
 
             yield from fresh_samples(self.run.run, count=FRESH_COUNT, seed=seed)
 
@@ -260,7 +263,8 @@ class SamplesScene(Scene):
 
     def draw_tools(self, canvas: Canvas, header: Rect) -> int:
         labels = {source: f"{source} {len(gallery):,}" for source, gallery in self.galleries.items()}
-        labels.setdefault("fresh", "fresh")
+        if generates(self.run.config.method):
+            labels.setdefault("fresh", "fresh")
         left = header.right - switch_width(canvas, labels.values())
         switch(canvas, (left, header.centery), labels, self.source, self.show)
         return left

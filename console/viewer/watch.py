@@ -10,7 +10,7 @@ from deceiver.console.viewer.canvas import BLUE, FAINT, GOLD, MUTED, ORANGE, PAN
 from deceiver.console.viewer.playback import Playback
 from deceiver.console.viewer.scene import Key, Scene
 from deceiver.console.viewer.widgets import GAP, Bar, banner, bars, cut, panel, squares
-from deceiver.core.atari.showing import HISTORY_STEPS, Showing
+from deceiver.core.training.showing import HISTORY_STEPS, Showing
 
 
 class WatchScene(Scene):
@@ -19,7 +19,7 @@ class WatchScene(Scene):
     def __init__(self, showing: Showing) -> None:
         super().__init__()
         self.showing, self._stickiness = showing, stickiness(showing.config.emulator.sticky_actions)
-        self.playback = Playback(showing.emulator.steps_per_second, self.tick)
+        self.playback = Playback(showing.game.steps_per_second, self.tick)
 
     def heading(self) -> tuple[str, str]:
         config = self.showing.config
@@ -65,16 +65,16 @@ class WatchScene(Scene):
         self._draw_screen(canvas, screen)
         self._draw_trend(canvas, trend)
         inside = panel(canvas, sight, "What it sees", "the last four frames, oldest first")
-        stack = self.showing.game.stack
+        stack = self.showing.frames()
         for frame, square in zip(stack, squares(inside, len(stack), 8), strict=True):
             canvas.picture(frame, square)
         self._draw_values(canvas, values)
 
     def _draw_screen(self, canvas: Canvas, area: Rect) -> None:
-        showing, emulator = self.showing, self.showing.emulator
+        showing, emulator = self.showing, self.showing.game
         canvas.box(area, PANEL, radius=8)
         room, figures = cut(area.inflate(-2 * GAP, -2 * GAP), left=-96)
-        picture = emulator.picture()
+        picture = showing.viewed.picture()
         screen = Rect(0, 0, round(1000 * (emulator.aspect or picture.shape[1] / picture.shape[0])), 1000).fit(
             room
         )
@@ -96,7 +96,7 @@ class WatchScene(Scene):
 
     def _draw_values(self, canvas: Canvas, area: Rect) -> None:
         showing = self.showing
-        names, explores = showing.emulator.action_names, showing.action != showing.greedy
+        names, explores = showing.game.action_names, showing.action != showing.greedy
         chosen = f"{'explores with' if explores else 'plays'} {names[showing.action]}"
         inside = panel(canvas, area, "Q-values", f"{chosen} · bars span lowest to highest")
         shares = 0.03 + 0.97 * _spread(showing.values.tolist())

@@ -12,7 +12,7 @@ from deceiver.console.viewer.chrome import HELP_KEY, paint
 from deceiver.console.viewer.inputs import Inputs, Press
 from deceiver.console.viewer.scene import Key, Scene
 from deceiver.core.errors import DeceiverError, InputError
-from deceiver.core.mario.sprites import character, rgba
+from deceiver.core.mario.art.sprites import character, rgba
 
 # pygame's own `event.wait` wakes a thousand times a second, and is deaf to Ctrl+C meanwhile.
 POLL_SECONDS = 1 / 60

@@ -10,20 +10,23 @@ import torch
 from numpy.typing import NDArray
 
 from deceiver.agents.replay import Batch, Frames
-from deceiver.core.api.experience import Experience, File
-from deceiver.core.atari.config import FRAME_SHAPE, SIGNS, AtariConfig, atari_config
-from deceiver.core.atari.generation import Generation
-from deceiver.core.atari.harvest import Harvest, median_frame, real_clips
-from deceiver.core.atari.outputs import GeneratorQuality, Outputs, RealClips, Samples
-from deceiver.core.atari.processes import in_an_operation
-from deceiver.core.atari.sampling import judge
-from deceiver.core.atari.simulator import resized
-from deceiver.core.atari.synthetic import empty_buffer_error
 from deceiver.core.compute import flushing_denormals, leaving_torch_as_it_was, set_up_compute, using_threads
 from deceiver.core.errors import InputError
+from deceiver.core.methods.clips.harvest import Harvests
+from deceiver.core.methods.clips.outputs import GeneratorQuality, Outputs, RealClips, Samples
+from deceiver.core.methods.clips.settings import FEWEST_CLIPS
+from deceiver.core.methods.config import RunConfig, run_config
+from deceiver.core.methods.deceiver.generation import Generation
+from deceiver.core.methods.deceiver.method import Deceiver
+from deceiver.core.methods.deceiver.sampling import judge
+from deceiver.core.methods.deceiver.synthetic import empty_buffer_error
+from deceiver.core.methods.experience import Experience, File
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.loop import Loop, check_finite
 from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
+from deceiver.core.training.threads import in_an_operation
+from deceiver.core.views.frames import FRAME_SHAPE, background_of, is_vector
+from deceiver.core.views.view import resized
 
 _SETTINGS = (
     *("predictor.*", "diffusion.*", "synthetic.count", "synthetic.threshold"),
@@ -33,10 +36,14 @@ _log = logging.getLogger("deceiver")
 
 
 def _resized(clips: Frames, shape: tuple[int, ...]) -> Frames:
-    if clips.shape[-2:] == shape:
+    if clips.shape[-len(shape) :] == shape:
         return clips
     frames = [resized(frame, shape) for frame in clips.reshape(-1, *clips.shape[-2:])]
     return np.reshape(frames, (*clips.shape[:-2], *shape))
+
+
+def _working_shape(experience: Experience) -> tuple[int, ...]:
+    return experience.clips.shape[2:] if is_vector(experience.clips) else FRAME_SHAPE
 
 
 def _loaded(experience: Experience | File) -> Experience:
@@ -50,40 +57,39 @@ def _drive(stage: str, loop: Loop, prefix: str, publish: Callable[[], None]) -> 
     publish()
 
 
-def _rewarded(experience: Experience, config: AtariConfig) -> RealClips | None:
+def _rewarded(experience: Experience, config: RunConfig) -> RealClips | None:
     """None if there are too few."""
     if not len(experience):
         return None
-    harvests = {sign: Harvest(config.collect.wanted, config.collect.clip_steps) for sign in SIGNS}
-    last = experience.rewards[:, -1]
-    for sign, harvest in harvests.items():
-        for size, terminal in zip((sign * last).clip(min=0).tolist(), experience.terminal, strict=True):
-            harvest.sizes.see(size, terminal)
+    shape, last = _working_shape(experience), experience.rewards[:, -1]
+    harvests = Harvests(config.collect, shape)
+    for reward, terminal in zip(last.tolist(), experience.terminal, strict=True):
+        harvests.see(reward, terminal)
+    for harvest in harvests.values():
         # The clips may have been picked for their rewards, so only a small one can be told for a wage.
         if harvest.sizes.wage() > np.abs(last).max() / 2:
             harvest.sizes.counts.clear()
-        for row in np.flatnonzero((sign * last > 0) & (sign * last >= harvest.sizes.least_event())):
-            clip = np.ascontiguousarray(_resized(experience.clips[row], FRAME_SHAPE))
+    for sign, harvest in harvests.items():
+        for row in np.flatnonzero(harvests.is_event(sign, last, experience.terminal)):
+            clip = np.ascontiguousarray(_resized(experience.clips[row], shape))
             harvest.add(clip, experience.actions[row], experience.rewards[row], experience.terminal[row])
-    background = median_frame(experience.clips[:: max(1, len(experience) // 512), 0])
-    real = real_clips(harvests, config.collect, resized(background), len(experience))
-    return real if real.usable(config.fewest_clips) else None
+    background = background_of(experience.clips[:: max(1, len(experience) // 512), 0])
+    real = harvests.real_clips(_resized(background, shape), len(experience))
+    return real if real.usable(FEWEST_CLIPS) else None
 
 
 class Augmenter:
     """`preset` and `settings` are those of a run. After `fit`, `samples` and `quality` hold its work."""
 
     def __init__(self, *, preset: str = "quick", seed: int = 0, settings: Layer | None = None) -> None:
-        self._config = atari_config({"preset": preset, "seed": seed}, given := flatten(settings or {}))
+        self._config = run_config({"preset": preset, "seed": seed}, given := flatten(settings or {}))
         refuse_changes(given, _SETTINGS, "in an augmenter")
         self._rng = np.random.default_rng(seed)
         self.samples: Experience | None = None
         self.quality: dict[str, GeneratorQuality] = {}
 
-    def _config_for(self, experience: Experience) -> AtariConfig:
-        return resolve(
-            AtariConfig, flatten(self._config), {"collect.clip_steps": experience.rewards.shape[1]}
-        )
+    def _config_for(self, experience: Experience) -> RunConfig:
+        return resolve(RunConfig, flatten(self._config), {"collect.clip_steps": experience.rewards.shape[1]})
 
     def can_fit(self, experience: Experience | File) -> bool:
         """Whether it holds enough rewarded clips."""
@@ -98,19 +104,21 @@ class Augmenter:
         if not (real := _rewarded(given, config)):
             raise InputError(
                 f"The {len(given):,} samples hold too few distinct clips that end in a reward.",
-                f"It takes {config.fewest_clips} of one sign, beside those held out.",
+                f"It takes {FEWEST_CLIPS} of one sign, beside those held out.",
             )
 
         def draw(count: int, rng: np.random.Generator) -> tuple[Frames, NDArray[np.int64]]:
             rows = rng.integers(len(given), size=count)
-            return _resized(given.clips[rows], FRAME_SHAPE), given.actions[rows]
+            return _resized(given.clips[rows], _working_shape(given)), given.actions[rows]
 
         compute = set_up_compute(config.device, config.precision, config.threads or torch.get_num_threads())
-        threads = in_an_operation(config, compute.threads)
+        threads = in_an_operation(config, compute.threads, large=Deceiver(config).has_large_networks)
         with tempfile.TemporaryDirectory() as folder, flushing_denormals(), using_threads(threads):
             outputs = Outputs(RunFolder(Path(folder)), 1)
             outputs.directory.mkdir()
-            generation = Generation(config, compute, outputs, int(given.actions.max()) + 1, _drive)
+            generation = Generation(
+                config, compute, outputs, int(given.actions.max()) + 1, _working_shape(given), _drive
+            )
             generation.train_predictor(draw)
             self._keep(generation.make_samples(real), real, given.clips.shape[2:])
         return self

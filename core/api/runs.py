@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from deceiver.core.api.experience import Experience, File
-from deceiver.core.atari.config import AtariConfig, chosen_config
-from deceiver.core.atari.launch import create_atari_run
-from deceiver.core.atari.outputs import Outputs
 from deceiver.core.errors import InputError
 from deceiver.core.jobs import execute
+from deceiver.core.methods.clips.outputs import Outputs
+from deceiver.core.methods.config import RunConfig, chosen_config
+from deceiver.core.methods.experience import Experience, File
+from deceiver.core.methods.launch import create_training_run
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.metrics import read_metrics
 from deceiver.core.runs.state import Status
@@ -21,7 +21,7 @@ from deceiver.core.runs.store import find_run
 from deceiver.core.settings import Layer, flatten
 
 if TYPE_CHECKING:
-    from deceiver.agents.dqn import Policy
+    from deceiver.agents.learner import Policy
 
 
 def _as_a_guest() -> AbstractContextManager[None]:
@@ -74,14 +74,14 @@ class Run:
 
     def agent(self) -> "Policy":
         """As of the latest checkpoint, on the CPU."""
-        from deceiver.core.atari.models import load_policy
+        from deceiver.core.training.weights import load_policy
 
         with _as_a_guest():
             return load_policy(self.folder)
 
     def evaluate(self, *, episodes: int | None = None, seed: int | None = None) -> list[float]:
         """The raw scores of whole games. By default they are those of the run's own evaluations."""
-        from deceiver.core.atari.evaluation import evaluate_run
+        from deceiver.core.training.evaluation import evaluate_run
 
         with _as_a_guest():
             played, _ = evaluate_run(self.folder, episodes=episodes, seed=seed)
@@ -97,7 +97,7 @@ class Run:
                 if source == "real":
                     return Experience(real.clips, real.actions, real.rewards, real.terminal)
                 samples = outputs.verified_samples()
-                kept = samples.kept(self.folder.config(AtariConfig).synthetic.threshold)
+                kept = samples.kept(self.folder.config(RunConfig).synthetic.threshold)
                 return Experience(*samples.labelled(real, kept))
         raise InputError(
             f"{self.name} has no {source} samples.", f"See where it stands: deceiver show {self.name}"
@@ -130,7 +130,7 @@ def run(
     given = flatten(settings or {})
     resolved = chosen_config(game, given, config, preset=preset, method=method, seed=seed, steps=steps)
     with _as_a_guest():
-        return Run(create_atari_run(resolved, name)).resume()
+        return Run(create_training_run(resolved, name)).resume()
 
 
 def open_run(name: File | None = None) -> Run:

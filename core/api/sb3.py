@@ -13,8 +13,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 from deceiver.agents.mixing import synthetic_count
 from deceiver.agents.replay import STACK
 from deceiver.core.api.augmenter import Augmenter
-from deceiver.core.api.experience import Experience
 from deceiver.core.errors import InputError, JobError
+from deceiver.core.methods.experience import Experience
 
 _MOST_REWARDED, _MOST_ROWS = 5000, 20_000  # copied for a fit: of each sign, and of any kind
 

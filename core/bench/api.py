@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from deceiver.core.api.augmenter import Augmenter
-from deceiver.core.api.experience import Experience
 from deceiver.core.bench.commands import call, python
 from deceiver.core.bench.own import new_training
 from deceiver.core.bench.peer import peer_dqn, peer_name, settled
 from deceiver.core.bench.rows import Row, cost
+from deceiver.core.methods.clips.collection import labelled_clips
+from deceiver.core.methods.experience import Experience
 from deceiver.core.runs.detached import DECEIVER
 from deceiver.core.stopwatch import seconds
 
@@ -28,12 +29,12 @@ def measure() -> Iterator[Row]:
     assert plain
     for count in (1, 256):
         states = replay.gather(replay.draw(count, training.rng))
-        act = partial(training.dqn.act, states, 0.0, training.rng)
+        act = partial(training.learner.act, states, 0.0, training.rng)
         ours, theirs = seconds(act, partial(model.predict, states, deterministic=True))
         yield cost(f"act on {count} states", ours * 1e3, "ms", theirs * 1e3, peer)
 
     augmenter = Augmenter()  # what its samples show makes no difference to drawing them
-    clips, actions = training.play.labelled_clips(1000, training.rng)
+    clips, actions = labelled_clips(replay, 1, 1000, training.rng)
     augmenter.samples = Experience(clips, actions, np.ones((1000, 1), np.float32), np.zeros(1000, np.bool_))
     mixing = SyntheticReplayBuffer(
         1000, model.observation_space, model.action_space, "cpu", augmenter=augmenter

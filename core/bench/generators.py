@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator
 
-from deceiver.core.atari.config import atari_config
-from deceiver.core.atari.timing import timed_stages
 from deceiver.core.bench.rows import Row, rate
 from deceiver.core.compute import set_up_compute
+from deceiver.core.methods.config import run_config
+from deceiver.core.methods.registry import method_of
 from deceiver.core.settings import Layer
+from deceiver.core.training.timing import timed_stages
 
 PLAIN = {"preset": "paper", "precision": "float32"}
 
 
 def clip_seconds(*layers: Layer) -> dict[str, float]:
     """For each of the generators' stages, from the trial behind a dry run."""
-    config = atari_config({"game": "seaquest"}, *layers)
+    config = run_config({"game": "seaquest"}, *layers)
     compute = set_up_compute(config.device, config.precision)
-    unit = {stage.name: stage.unit_seconds for stage in timed_stages(config, compute, trial_seconds=2)}
+    unit = {
+        stage.name: stage.unit_seconds
+        for stage in timed_stages(config, method_of(config), compute, trial_seconds=2)
+    }
     return {
         "train the predictor": unit["predictor"] / config.predictor.batch_size,
         "train a diffusion model": unit["diffusion positive"] / config.diffusion.batch_size,

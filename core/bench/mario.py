@@ -18,17 +18,17 @@ from numpy.typing import NDArray
 from deceiver.core.bench.apart import Work, apart
 from deceiver.core.bench.rows import Row, cost, rate
 from deceiver.core.errors import JobError
+from deceiver.core.mario.design.gan import LevelGan, load_gan
+from deceiver.core.mario.design.run import read_corpus
 from deceiver.core.mario.env import MarioEnv
 from deceiver.core.mario.game import Game
-from deceiver.core.mario.gan import LevelGan, load_gan
-from deceiver.core.mario.gan_run import read_corpus
 from deceiver.core.mario.generate import generate
-from deceiver.core.mario.learners import RANDOM_MOVE_WEIGHTS
-from deceiver.core.mario.level import Level
+from deceiver.core.mario.learners.pilot import RANDOM_MOVE_WEIGHTS
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.tiles import Tiles
 from deceiver.core.mario.request import Request
 from deceiver.core.mario.solver import solve
 from deceiver.core.mario.state import ACTION_NAMES, STATE, Status
-from deceiver.core.mario.tiles import Tiles
 from deceiver.core.stopwatch import seconds
 from deceiver.generators import level_gan
 

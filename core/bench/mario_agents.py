@@ -22,14 +22,14 @@ from deceiver.core.bench.peer import peer_name
 from deceiver.core.bench.rows import Row, rate
 from deceiver.core.compute import flushing_denormals, set_up_compute
 from deceiver.core.jobs import execute
-from deceiver.core.mario.agent_run import AGENTS, AgentConfig, agent_config, create_agent_run
 from deceiver.core.mario.deep.job import WARMUP_ROWS, Training
 from deceiver.core.mario.deep.run import DeepConfig, create_deep_run, deep_config, material_of
 from deceiver.core.mario.evaluation import evaluate
-from deceiver.core.mario.features import FEATURE_NAMES, features
-from deceiver.core.mario.learners import RANDOM_MOVE_WEIGHTS
-from deceiver.core.mario.level import Level
-from deceiver.core.mario.level_text import format_level
+from deceiver.core.mario.learners.features import FEATURE_NAMES, features
+from deceiver.core.mario.learners.pilot import RANDOM_MOVE_WEIGHTS
+from deceiver.core.mario.learners.run import AGENTS, AgentConfig, agent_config, create_agent_run
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.text import format_level
 from deceiver.core.mario.players import Player, find_player
 from deceiver.core.mario.state import ACTION_NAMES
 from deceiver.core.runs.folder import RunFolder

@@ -6,17 +6,17 @@ Collection is over, and `deceiver` has the compact generator's clips under eithe
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-
-from deceiver.agents.mixing import ClipBuffer
 from deceiver.core.api.augmenter import Augmenter
-from deceiver.core.api.experience import Experience
-from deceiver.core.atari.config import METHODS, atari_config
-from deceiver.core.atari.training import AgentTraining
 from deceiver.core.bench.own import new_training, train
 from deceiver.core.bench.peer import SETTLED
 from deceiver.core.bench.rows import Row, rate
+from deceiver.core.methods.clips.method import ClipMethod
+from deceiver.core.methods.config import run_config
+from deceiver.core.methods.experience import Experience
+from deceiver.core.methods.names import METHODS
+from deceiver.core.methods.registry import generates
 from deceiver.core.stopwatch import seconds
+from deceiver.core.training.loop import Training
 
 _CASES = (("quick", "pong", 800), ("paper", "seaquest", 160))  # with the steps of a turn
 # Generators that have trained so briefly draw noisier clips, which cost the agent more.
@@ -28,20 +28,15 @@ _BRIEF = {
 }
 
 
-def _buffer(clips: Experience, training: AgentTraining) -> ClipBuffer:
-    columns = clips.clips, clips.actions, clips.rewards, clips.terminal
-    return ClipBuffer.of(*columns, kept=np.arange(len(clips)), gamma=training.settings.gamma)
-
-
-def _training(preset: str, game: str, method: str) -> AgentTraining:
+def _training(preset: str, game: str, method: str) -> Training:
     changes = {"preset": preset, "game": game, "method": method, "collect.source": "learner"}
-    training = new_training(atari_config(SETTLED, changes, {"agent.warmup_steps": 3000}))
-    if training.config.collects:
-        real = training.play.real_clips()
+    training = new_training(run_config(SETTLED, changes, {"agent.warmup_steps": 3000}))
+    if isinstance(own := training.method, ClipMethod):
+        real = own.collector.real_clips()
         clips = Experience(real.clips, real.actions, real.rewards, real.terminal)
-        made = Augmenter(settings=_BRIEF).fit(clips).samples if method == "deceiver" else None
-        training.mix_in(_buffer(made or clips, training))
-        training.play.collecting = False
+        made = Augmenter(settings=_BRIEF).fit(clips).samples if generates(method) else None
+        own.mix_in((made or clips).buffer(training.config.agent.gamma))
+        own.collector.collecting = False
     return training
 
 

@@ -1,19 +1,22 @@
 """Our agent's stage, a stretch at a time."""
 
-from deceiver.core.atari.config import AtariConfig
-from deceiver.core.atari.training import AgentTraining
 from deceiver.core.bench.apart import Work
 from deceiver.core.compute import flushing_denormals, set_up_compute
+from deceiver.core.methods.config import RunConfig
+from deceiver.core.methods.registry import method_of
+from deceiver.core.training.loop import Training
 
 
-def new_training(config: AtariConfig) -> AgentTraining:
+def new_training(config: RunConfig) -> Training:
     """Past its warm-up."""
-    training = AgentTraining(config, set_up_compute(config.device, config.precision, config.threads))
+    training = Training(
+        config, set_up_compute(config.device, config.precision, config.threads), method_of(config)
+    )
     train(training, config.agent.warmup_steps)
     return training
 
 
-def train(training: AgentTraining, steps: int) -> None:
+def train(training: Training, steps: int) -> None:
     end = training.done + steps
     with flushing_denormals():
         for _ in training.run():
@@ -21,6 +24,6 @@ def train(training: AgentTraining, steps: int) -> None:
                 return
 
 
-def own_training(config: AtariConfig, steps: int) -> Work:
+def own_training(config: RunConfig, steps: int) -> Work:
     training = new_training(config)
     return lambda: train(training, steps)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from deceiver.core.atari.config import AtariConfig, atari_config
 from deceiver.core.bench.apart import Work
 from deceiver.core.errors import InputError
+from deceiver.core.methods.config import RunConfig, run_config
 from deceiver.core.settings import Layer
 
 if TYPE_CHECKING:
@@ -32,11 +32,11 @@ def peer_name() -> str:
     return f"Stable-Baselines3 {version('stable-baselines3')}"
 
 
-def settled(game: str, changes: Layer | None = None) -> AtariConfig:
-    return atari_config(SETTLED, {"game": game}, changes or {})
+def settled(game: str, changes: Layer | None = None) -> RunConfig:
+    return run_config(SETTLED, {"game": game}, changes or {})
 
 
-def peer_dqn(config: AtariConfig) -> "DQN":
+def peer_dqn(config: RunConfig) -> "DQN":
     """With the game, network, batch, updates per step, ε, device and threads of `config`."""
     from stable_baselines3 import DQN
     from stable_baselines3.common.env_util import make_atari_env
@@ -56,7 +56,7 @@ def peer_dqn(config: AtariConfig) -> "DQN":
         learning_starts=agent.warmup_steps,
         batch_size=agent.batch_size,
         gamma=agent.gamma,
-        train_freq=agent.update_every_steps,
+        train_freq=int(agent.update_every_steps),
         target_update_interval=agent.target_every_steps,
         exploration_initial_eps=agent.epsilon_final,
         exploration_final_eps=agent.epsilon_final,
@@ -67,7 +67,7 @@ def peer_dqn(config: AtariConfig) -> "DQN":
     return model
 
 
-def peer_training(config: AtariConfig, steps: int) -> Work:
+def peer_training(config: RunConfig, steps: int) -> Work:
     """Past its warm-up. Each call trains for `steps` more."""
     model = peer_dqn(config).learn(config.agent.warmup_steps)
     return lambda: model.learn(steps, reset_num_timesteps=False)

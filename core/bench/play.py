@@ -8,15 +8,15 @@ from itertools import cycle, islice
 import numpy as np
 from ale_py.vector_env import AtariVectorEnv
 
-from deceiver.agents.dqn import Policy
+from deceiver.agents.learner import Policy
 from deceiver.agents.networks import QNetwork
-from deceiver.core.atari.config import atari_config
-from deceiver.core.atari.evaluation import play_episodes
-from deceiver.core.atari.play import RandomCollection
-from deceiver.core.atari.processes import while_evaluating
-from deceiver.core.atari.simulator import open_game
 from deceiver.core.bench.rows import Row, cost
 from deceiver.core.compute import set_up_compute
+from deceiver.core.games.opening import open_game
+from deceiver.core.methods.clips.collection import RandomCollection
+from deceiver.core.methods.config import run_config
+from deceiver.core.training.evaluation import play_episodes
+from deceiver.core.training.threads import while_evaluating
 
 _COLLECTIONS = (("boxing", 2000), ("qbert", 30_000))
 _EVALUATIONS = (
@@ -41,7 +41,7 @@ def measure() -> Iterator[Row]:
     compute = set_up_compute()
     threads, alone = compute.threads, "the emulator alone"
     for game, steps in _COLLECTIONS:
-        config = atari_config({"game": game, "preset": "paper", "collect.budget_steps": steps})
+        config = run_config({"game": game, "preset": "paper", "collect.budget_steps": steps})
         start = time.perf_counter()
         deque(RandomCollection(config, threads).run(), maxlen=0)
         taken = time.perf_counter() - start
@@ -50,8 +50,8 @@ def measure() -> Iterator[Row]:
         )
     for preset, game, episodes in _EVALUATIONS:
         # The network is asked at every step, and random moves give it games as varied as a learner's.
-        config = atari_config({"game": game, "preset": preset, "eval.episodes": episodes, "eval.epsilon": 1})
-        actions = len(open_game(config).action_names)
+        config = run_config({"game": game, "preset": preset, "eval.episodes": episodes, "eval.epsilon": 1})
+        actions = len(open_game(config.setup).action_names)
         policy = Policy(QNetwork(config.agent, actions), actions, compute.device)
         policy.values(np.zeros((1, 4, 84, 84), np.uint8))
         busy = max(threads, while_evaluating(config, threads) + 1)  # so that spare cores serve both alike

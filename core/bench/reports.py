@@ -25,6 +25,7 @@ from scipy import stats
 from deceiver.core.bench.apart import Work
 from deceiver.core.bench.rows import Row, cost
 from deceiver.core.reports.report import write_report
+from deceiver.core.reports.standings import standings_of
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.listing import Listing
 from deceiver.core.runs.metrics import MetricsWriter
@@ -32,7 +33,6 @@ from deceiver.core.runs.store import create_run
 from deceiver.core.stopwatch import seconds
 from deceiver.core.sweeps.grid import Sweep, load_sweep
 from deceiver.core.sweeps.plan import in_charge, unfinished
-from deceiver.core.sweeps.standings import standings_of
 from deceiver.core.sweeps.survey import Survey
 
 LINES, LINES_AN_EVALUATION = 2000, 50

@@ -3,15 +3,15 @@
 import tempfile
 from collections.abc import Iterator
 
-from deceiver.core.atari.config import atari_config
-from deceiver.core.atari.outputs import Outputs
 from deceiver.core.bench.generators import PLAIN, clip_seconds
 from deceiver.core.bench.rows import Row, cost, rate
 from deceiver.core.bench.whole_run import run_until
+from deceiver.core.methods.clips.outputs import Outputs
+from deceiver.core.methods.config import run_config
 
 
 def measure() -> Iterator[Row]:
-    config, paper = atari_config({"game": "pong"}), atari_config(PLAIN).diffusion
+    config, paper = run_config({"game": "pong"}), run_config(PLAIN).diffusion
     with tempfile.TemporaryDirectory() as folder:
         run = run_until(config, lambda state: False, folder)
         state, report = run.state(), Outputs(run).report()

@@ -8,13 +8,13 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from deceiver.agents.dqn import epsilon_at
-from deceiver.core.atari.config import atari_config
+from deceiver.agents.learner import epsilon_at
 from deceiver.core.bench.apart import apart
 from deceiver.core.bench.peer import peer_name, peer_training, settled
 from deceiver.core.bench.rows import Row, cost
 from deceiver.core.bench.whole_run import run_until
 from deceiver.core.compute import set_up_compute
+from deceiver.core.methods.config import run_config
 from deceiver.core.runs.state import RunState
 from deceiver.core.stopwatch import seconds
 
@@ -35,7 +35,7 @@ def _reached(state: RunState) -> bool:
 
 def _peer_seconds() -> float:
     """At the mean ε of those steps. Its warm-up and its evaluations count for nothing."""
-    agent, compute = atari_config({"preset": "paper"}).agent, set_up_compute()
+    agent, compute = run_config({"preset": "paper"}).agent, set_up_compute()
     epsilon = epsilon_at((agent.warmup_steps + _PAPER_STEPS) // 2, agent)
     place = {"device": compute.device.type, "threads": compute.threads}
     with apart(
@@ -50,7 +50,7 @@ def measure() -> Iterator[Row]:
     for seed in _SEEDS:
         with tempfile.TemporaryDirectory() as folder:
             start = time.perf_counter()
-            state = run_until(atari_config(_BEST, {"seed": seed}), _reached, folder).state()
+            state = run_until(run_config(_BEST, {"seed": seed}), _reached, folder).state()
             taken = time.perf_counter() - start
         name = f"seed {seed}: {state.results['score']:+.1f} at {state.results['evaluated_at']:,} steps"
         yield cost(

@@ -13,10 +13,10 @@ from pathlib import Path
 import msgspec
 
 from deceiver.core import machine
-from deceiver.core.atari.config import AtariConfig
 from deceiver.core.bench.commands import call
 from deceiver.core.bench.peer import SETTLED, peer_dqn, peer_name, settled
 from deceiver.core.bench.rows import Row, rate
+from deceiver.core.methods.config import RunConfig
 from deceiver.core.runs.detached import DECEIVER
 
 _GAMES, _STEPS, _MOST_RUNS = ("pong", "riverraid"), 5000, 8
@@ -30,7 +30,7 @@ def _ours(game: str, runs: int) -> None:
         call(file.parent, [*DECEIVER, "sweep", file.name])
 
 
-def _learn(config: AtariConfig) -> None:
+def _learn(config: RunConfig) -> None:
     peer_dqn(config).learn(config.steps)
 
 

@@ -14,9 +14,9 @@ from statistics import median
 
 import numpy as np
 
-from deceiver.core.atari.outputs import Outputs
 from deceiver.core.bench.commands import LEVEL, call, python, token_run
 from deceiver.core.bench.rows import Row, cost
+from deceiver.core.methods.clips.outputs import Outputs
 from deceiver.core.runs.detached import DECEIVER
 from deceiver.core.runs.files import save_tree
 from deceiver.core.runs.folder import RunFolder
@@ -111,9 +111,11 @@ def measure() -> Iterator[Row]:
 def _repeat_samples(run: RunFolder, count: int) -> None:
     outputs = Outputs(run)
     few = outputs.verified_samples()
-    clips, *labels = (np.asarray(column)[np.arange(count) % len(column)] for column in few)
+    clips, *labels = (
+        np.asarray(column)[np.arange(count) % len(column)] for column in few if column is not None
+    )
     np.save(outputs.clips_path, clips)
-    save_tree(outputs.path("labels"), dict(zip(few._fields[1:], labels, strict=True)))
+    save_tree(outputs.path("labels"), dict(zip(few._fields[1:], labels, strict=False)))
 
 
 def _window(home: Path, name: str, command: str, pictures: str, key: str) -> Iterator[Row]:

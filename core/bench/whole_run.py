@@ -4,17 +4,17 @@ import os
 from collections.abc import Callable
 from unittest.mock import patch
 
-from deceiver.core.atari.config import AtariConfig
-from deceiver.core.atari.launch import create_atari_run
 from deceiver.core.jobs import execute
+from deceiver.core.methods.config import RunConfig
+from deceiver.core.methods.launch import create_training_run
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.state import RunState
 
 
-def run_until(config: AtariConfig, enough: Callable[[RunState], bool], folder: str) -> RunFolder:
+def run_until(config: RunConfig, enough: Callable[[RunState], bool], folder: str) -> RunFolder:
     """Its runs folder is `folder`, so that it neither meets the user's runs nor takes their generators."""
     with patch.dict(os.environ, DECEIVER_RUNS=folder):
-        run = create_atari_run(config)
+        run = create_training_run(config)
 
         def watch(state: RunState) -> None:
             if enough(state):

@@ -7,16 +7,16 @@ from typing import Any, get_args
 import numpy as np
 
 from deceiver.core.errors import InputError
-from deceiver.core.mario.gan import LevelGan
+from deceiver.core.mario.design.gan import LevelGan
+from deceiver.core.mario.design.likeness import copied_share, distinct_share, mean_difference, pattern_kl
+from deceiver.core.mario.design.segments import crop, segment_widths
 from deceiver.core.mario.generate import Generated, generate
-from deceiver.core.mario.level import Level
-from deceiver.core.mario.level_text import as_vglc
-from deceiver.core.mario.likeness import copied_share, distinct_share, mean_difference, pattern_kl
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.structure import broken, count, repair
+from deceiver.core.mario.levels.text import as_vglc
+from deceiver.core.mario.levels.tiles import Tiles
 from deceiver.core.mario.request import Request
-from deceiver.core.mario.segments import crop, segment_widths
 from deceiver.core.mario.solver import solve
-from deceiver.core.mario.structure import broken, count, repair
-from deceiver.core.mario.tiles import Tiles
 from deceiver.generators.latent_search import Method
 from deceiver.generators.level_gan import WINDOW_COLUMNS
 

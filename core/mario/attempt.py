@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from deceiver.core.mario.engine.observe import FEATURES, VIEW_COLUMNS, VIEW_ROWS, observe, view_corner
 from deceiver.core.mario.game import Agent, Game
-from deceiver.core.mario.level import Cell
+from deceiver.core.mario.levels.level import Cell
 from deceiver.core.mario.stall import Stall
 from deceiver.core.mario.state import ACTION_BUTTONS, Status
 

@@ -5,8 +5,8 @@ import io
 from PIL import Image, ImageDraw
 
 from deceiver.core.mario.evaluation import Outcome
+from deceiver.core.mario.levels.tiles import TILE_PX
 from deceiver.core.mario.picture import level_picture
-from deceiver.core.mario.tiles import TILE_PX
 
 MARKS = {"caught": "x", "fell": "v", "stuck": "s", "out of time": "t", "finished": "F"}
 _COLOURS = {"caught": "red", "fell": "magenta", "stuck": "yellow", "out of time": "cyan", "finished": "lime"}

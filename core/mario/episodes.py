@@ -13,11 +13,11 @@ from deceiver.core.errors import InputError
 from deceiver.core.mario.engine import centred
 from deceiver.core.mario.engine.observe import FEATURES, VIEW_COLUMNS, VIEW_ROWS, Seen, advance, observe
 from deceiver.core.mario.game import Game
-from deceiver.core.mario.level import Level, packed, unpacked
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_levels
+from deceiver.core.mario.levels.level import Level, packed, unpacked
+from deceiver.core.mario.levels.tiles import MAX_ROWS, TILE_PX
 from deceiver.core.mario.picture import frame
 from deceiver.core.mario.state import ACTION_NAMES, STATE, Status, as_bytes
-from deceiver.core.mario.tiles import MAX_ROWS, TILE_PX
 
 Observation = Literal["paper", "rich", "centred", "pixels"]
 Levels = Level | Path | str | Sequence[Level | Path | str] | None

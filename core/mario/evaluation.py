@@ -7,11 +7,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 from deceiver.core.mario.game import Agent, Game
-from deceiver.core.mario.level import Level, fingerprint
+from deceiver.core.mario.levels.level import Level, fingerprint
+from deceiver.core.mario.levels.tiles import TILE_PX
 from deceiver.core.mario.solver import solve
 from deceiver.core.mario.stall import Stall
 from deceiver.core.mario.state import Status
-from deceiver.core.mario.tiles import TILE_PX
 from deceiver.core.runs.session import Session
 
 _NOTED_LEVELS = 10

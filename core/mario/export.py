@@ -13,7 +13,7 @@ from PIL import Image
 
 from deceiver.core.mario.generate import Generated
 from deceiver.core.mario.level_files import holds, write_new_file
-from deceiver.core.mario.level_text import format_level
+from deceiver.core.mario.levels.text import format_level
 from deceiver.core.mario.picture import level_picture
 
 

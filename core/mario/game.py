@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deceiver.core.mario.engine.tick import press, read_tiles
-from deceiver.core.mario.level import Cell, Level
+from deceiver.core.mario.levels.level import Cell, Level
+from deceiver.core.mario.levels.tiles import IS_WALKER, TILE_PX, Tile, Tiles
 from deceiver.core.mario.state import ACTION_BUTTONS, STATE, State, States, Status, as_bytes, initial_state
-from deceiver.core.mario.tiles import IS_WALKER, TILE_PX, Tile, Tiles
 
 _HELD = list(ACTION_BUTTONS[:, None])  # each action as a list of one tick
 

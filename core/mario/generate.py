@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from deceiver.core.errors import InputError, JobError
-from deceiver.core.mario.gan import LevelGan, load_gan
-from deceiver.core.mario.level import Level
-from deceiver.core.mario.level_text import IS_VGLC, Format, format_level, parse_level
+from deceiver.core.mario.design.gan import LevelGan, load_gan
+from deceiver.core.mario.design.segments import Goal, Segment, SegmentSearch, segment_widths
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.structure import HAZARD_PER_COLUMN, count
+from deceiver.core.mario.levels.text import IS_VGLC, Format, format_level, parse_level
 from deceiver.core.mario.request import Request
-from deceiver.core.mario.segments import Goal, Segment, SegmentSearch, segment_widths
 from deceiver.core.mario.solver import Solution, solve
-from deceiver.core.mario.structure import HAZARD_PER_COLUMN, count
 from deceiver.generators.latent_search import Method
 
 SEGMENT_BUDGET = 800  # latents

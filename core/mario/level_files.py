@@ -7,9 +7,9 @@ import webencodings
 
 from deceiver.assets import ASSETS
 from deceiver.core.errors import InputError
-from deceiver.core.mario.level import Level
-from deceiver.core.mario.level_text import parse_level
-from deceiver.core.mario.tiles import MAX_COLUMNS, MAX_ROWS
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.text import parse_level
+from deceiver.core.mario.levels.tiles import MAX_COLUMNS, MAX_ROWS
 from deceiver.core.runs.files import write_whole
 from deceiver.core.text import readable
 

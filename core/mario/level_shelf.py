@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from deceiver.core.errors import InputError
-from deceiver.core.mario.level import Level
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_level
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.structure import count
 from deceiver.core.mario.request import COLUMNS_EACH, Request, parse_difficulty
-from deceiver.core.mario.structure import count
 from deceiver.core.runs.listing import stamp
 from deceiver.core.runs.store import find_run
 from deceiver.core.text import readable

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from deceiver.core.mario.level import Cell, Level
-from deceiver.core.mario.scenery import scenery
-from deceiver.core.mario.sprites import OUTLINE, PALETTE, Indices, character, sheet, stamp
+from deceiver.core.mario.art.scenery import scenery
+from deceiver.core.mario.art.sprites import OUTLINE, PALETTE, Indices, character, sheet, stamp
+from deceiver.core.mario.levels.level import Cell, Level
+from deceiver.core.mario.levels.tiles import IS_WALKER, TILE_PX, Tile, Tiles
 from deceiver.core.mario.state import SMALL_HEIGHT, Kind, State, Status, initial_state
-from deceiver.core.mario.tiles import IS_WALKER, TILE_PX, Tile, Tiles
 
 if TYPE_CHECKING:
     from deceiver.core.mario.game import Game

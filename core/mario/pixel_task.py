@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from deceiver.core.mario.design.gan import load_gan
 from deceiver.core.mario.env import MarioEnv
-from deceiver.core.mario.gan import load_gan
 from deceiver.core.mario.generate import generate
 from deceiver.core.mario.picture import frame
 from deceiver.core.mario.request import Request

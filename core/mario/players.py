@@ -5,12 +5,11 @@ from functools import cache, partial
 from typing import Protocol
 
 from deceiver.core.errors import InputError
-from deceiver.core.mario.agent_run import AGENT_FILE, AGENTS, KIND, AgentConfig
 from deceiver.core.mario.deep import run as deep_run
 from deceiver.core.mario.deep.pilot import DeepPilot, load_brain
-from deceiver.core.mario.engine.reflexes import choose_action
-from deceiver.core.mario.game import Agent, Game
-from deceiver.core.mario.learners import Knowledge, Pilot
+from deceiver.core.mario.game import Agent
+from deceiver.core.mario.learners.pilot import Knowledge, Pilot, heuristic
+from deceiver.core.mario.learners.run import AGENT_FILE, AGENTS, KIND, AgentConfig
 from deceiver.core.mario.solver import SolverAgent
 from deceiver.core.runs.files import load_tree
 from deceiver.core.runs.folder import RunFolder
@@ -22,11 +21,6 @@ BUILT_IN = "builtin:"  # before a name, for the agent that is no run. No run's n
 class Player(Protocol):
     def __call__(self, seed: int = 0, /) -> Agent:
         """A fresh agent, for one game. If it has action values, its `values` are its last decision's."""
-
-
-def heuristic(game: Game, /) -> int:
-    """A few fixed rules and no search: see `engine.reflexes`."""
-    return choose_action(game.level.course, game.states)
 
 
 _bundled_brain = cache(load_brain)

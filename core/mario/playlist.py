@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from deceiver.core.mario.level import Level
 from deceiver.core.mario.level_files import read_levels
+from deceiver.core.mario.levels.level import Level
 from deceiver.core.mario.request import Request
 
 
@@ -22,7 +22,7 @@ def from_files(*paths: Path) -> Playlist:
 
 def generated(first_seed: int, request: Request, gan_run: str | None = None) -> Playlist:
     """The levels that `generate` makes from this seed on."""
-    from deceiver.core.mario.gan import load_gan
+    from deceiver.core.mario.design.gan import load_gan
     from deceiver.core.mario.generate import generate
 
     gan = load_gan(gan_run)

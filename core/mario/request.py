@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from deceiver.core.errors import InputError
-from deceiver.core.mario.structure import HAZARD_PER_COLUMN
-from deceiver.core.mario.tiles import MAX_COLUMNS
+from deceiver.core.mario.levels.structure import HAZARD_PER_COLUMN
+from deceiver.core.mario.levels.tiles import MAX_COLUMNS
 
 MIN_WIDTH = 16
 DIFFICULTIES = {"easy": 0.2, "medium": 0.45, "hard": 0.8}

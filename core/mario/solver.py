@@ -11,9 +11,9 @@ from deceiver.core.errors import InputError, JobError
 from deceiver.core.mario.engine.search import Memory, Outcome, Resolution, search
 from deceiver.core.mario.engine.terrain import cell_of
 from deceiver.core.mario.game import Game
-from deceiver.core.mario.level import MIN_COLUMNS, MIN_ROWS, Cell, Level
+from deceiver.core.mario.levels.level import MIN_COLUMNS, MIN_ROWS, Cell, Level
+from deceiver.core.mario.levels.tiles import IS_SOLID
 from deceiver.core.mario.state import ACTION_NAMES, Status
-from deceiver.core.mario.tiles import IS_SOLID
 
 DEFAULT_BUDGET = 6_000_000
 MAX_BUDGET = 50_000_000

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deceiver.core.mario.level import Cell, Level
-from deceiver.core.mario.tiles import TILE_PX
+from deceiver.core.mario.levels.level import Cell, Level
+from deceiver.core.mario.levels.tiles import TILE_PX
 
 TICKS_PER_SECOND = 30
 MAX_ENTITIES = 32

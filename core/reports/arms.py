@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 
 from deceiver.core.runs.comparison import EARLIER, INCIDENTAL, VERSION, circumstances
 from deceiver.core.runs.folder import RunFolder
-from deceiver.core.runs.inputs import inputs_of
+from deceiver.core.runs.kinds import inputs_of
 from deceiver.core.settings import as_text, flatten
 
 Traits = dict[str, Any]
@@ -33,7 +33,8 @@ def deciding_traits(run: RunFolder, config: Any, of_task: Collection[str]) -> Tr
     A setting counts unless it is incidental, or the config's `uses` says that this run ignores it.
     """
     settings = flatten(config)
-    traits = settings | circumstances(settings, run.state(), inputs_of(run), run.manifest().format)
+    manifest = run.manifest()
+    traits = settings | circumstances(manifest.kind, settings, run.state(), inputs_of(run), manifest.format)
     return {
         key: value
         for key, value in traits.items()

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from scipy import stats
 
-from deceiver.core.atari.config import SIGNS
-from deceiver.core.atari.games import short_name
-from deceiver.core.atari.outputs import Outputs
+from deceiver.core.games.names import short_name
+from deceiver.core.methods.clips.outputs import Outputs
+from deceiver.core.methods.clips.settings import SIGNS
 from deceiver.core.reports.analysis import MEASURES, Analysis
 from deceiver.core.reports.results import Result, Task, mean_curve
 from deceiver.core.reports.statistics import ALPHA, Estimate, Scores
@@ -95,6 +95,8 @@ def _predictor(results: Sequence[Result]) -> Figure:
         "confirmed": "confirmed by the game, on real play",
         "kept": "share kept",
     }
+    if not all(result.config.is_atari for result in results):
+        del columns["confirmed"]  # only an emulator checks labels
     curves = {tuple(held_out.curve()) for result in results if (held_out := Outputs(result.run).held_out())}
     for colour, (column, label) in zip(COLOURS, columns.items(), strict=False):
         for index, curve in enumerate(curves):
@@ -112,11 +114,17 @@ def _samples(result: Result) -> Figure | None:
     if not (samples := Outputs(result.run).samples()):
         return None
     chosen = [(sign, i) for sign in SIGNS for i in np.flatnonzero(samples.signs == sign)[:2]]
+    if not chosen:
+        return None
     figure = Figure((10, 1.25 * -(-len(chosen) // 2)), layout="constrained")
     for place, (sign, index) in enumerate(chosen, 1):
         axes = figure.add_subplot(-(-len(chosen) // 2), 2, place)
         axes.imshow(
-            np.hstack(list(samples.clips[index])), cmap="gray", vmin=0, vmax=255, interpolation="nearest"
+            np.hstack(list(Outputs(result.run).pictures(samples.clips[index]))),
+            cmap="gray",
+            vmin=0,
+            vmax=255,
+            interpolation="nearest",
         )
         axes.set_title(f"{SIGNS[sign]} reward, confidence {samples.confidence[index]:.2f}", fontsize=9)
         axes.set_axis_off()
@@ -139,8 +147,9 @@ def _drawn(analysis: Analysis, task: Task) -> Iterator[tuple[str, str, Figure]]:
     caption = "Interquartile means, with 95% stratified bootstrap intervals from three seeds up."
     yield "intervals", caption, _intervals(analysis, task)
     if generating := [result for result in analysis.of(task) if Outputs(result.run).report_path.exists()]:
-        caption = "Each action predictor on held-out play (the paper's Figure 6)."
-        yield "predictor", caption, _predictor(generating)
+        if predicting := [result for result in generating if Outputs(result.run).path("held-out").exists()]:
+            caption = "Each action predictor on held-out play (the paper's Figure 6)."
+            yield "predictor", caption, _predictor(predicting)
         if figure := _samples(generating[0]):
             caption = f"The first samples of {generating[0].run.name}, unpicked (the paper's Figure 3)."
             yield "samples", caption, figure

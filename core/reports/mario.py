@@ -13,10 +13,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from deceiver.core.errors import DeceiverError
-from deceiver.core.mario import agent_run
 from deceiver.core.mario.deep import run as deep_run
 from deceiver.core.mario.deep.held_out import seen_among
-from deceiver.core.mario.level import Level, digest_of
+from deceiver.core.mario.learners import run as agent_run
+from deceiver.core.mario.levels.level import Level, digest_of
 from deceiver.core.reports import statistics
 from deceiver.core.reports.analysis import Verdict, judge, unlevel
 from deceiver.core.reports.arms import Traits, against_controls, deciding_traits, into_arms, telling_keys

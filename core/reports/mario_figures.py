@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from deceiver.core.mario.features import FEATURE_NAMES
+from deceiver.core.mario.learners.features import FEATURE_NAMES
 from deceiver.core.reports.figures import COLOURS, Plate, plot_estimate, plot_mean, tidy
 from deceiver.core.reports.mario import Contest, DeepContest, PaperContest
 from deceiver.core.reports.results import aligned

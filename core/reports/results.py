@@ -6,18 +6,18 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from deceiver.core.atari.config import AtariConfig, preset_layers
-from deceiver.core.atari.outputs import Outputs
 from deceiver.core.errors import DeceiverError, InputError
+from deceiver.core.methods.clips.outputs import Outputs
+from deceiver.core.methods.config import RunConfig, preset_layers
 from deceiver.core.reports.arms import Traits, deciding_traits, into_arms, telling_keys
 from deceiver.core.reports.statistics import Scores
-from deceiver.core.runs.comparison import got_no_samples
+from deceiver.core.runs.comparison import NO_SAMPLES
 from deceiver.core.runs.folder import RunFolder
-from deceiver.core.runs.inputs import inputs_of
-from deceiver.core.runs.listing import STICKY_ACTIONS
+from deceiver.core.runs.kinds import TRAINING_KIND, inputs_of
+from deceiver.core.runs.listing import STICKY_ACTIONS, game_of
 from deceiver.core.runs.metrics import Series, read_metrics
 from deceiver.core.runs.store import NoSuchRun, find_run, list_runs
-from deceiver.core.settings import flatten, resolve
+from deceiver.core.settings import OPTIONS, flatten, resolve
 from deceiver.core.sweeps.record import SWEEP_PREFIX, find_sweep, status_of
 
 ALL_GAMES = "all games"
@@ -37,7 +37,7 @@ class Task(NamedTuple):
 
 class Result(NamedTuple):
     run: RunFolder
-    config: AtariConfig
+    config: RunConfig
     task: Task
     traits: Traits
     arm: str  # the method, and whatever else tells it from the other arms
@@ -102,12 +102,12 @@ def runs_named(names: Sequence[str]) -> list[RunFolder]:
 def _read(run: RunFolder) -> Result:
     if (status := status_of(run)) != "finished":
         raise InputError(f"its status is {status}")
-    if run.manifest().kind != "atari":
+    if run.manifest().kind != TRAINING_KIND:
         raise InputError("it trains no agent")
     metrics = read_evaluations(run)
     if not {"eval/score", "eval/score_clipped", "eval/env_steps"} <= set(metrics):
         raise InputError("it has no evaluation")
-    config, scores, reported = run.config(AtariConfig), metrics["eval/score"], run.state().results
+    config, scores, reported = run.config(RunConfig), metrics["eval/score"], run.state().results
     if scores.steps[-1] < config.steps:
         raise InputError("its final weights were not evaluated")
     steps, clock = np.array(metrics["eval/env_steps"].values), np.array(scores.steps)
@@ -116,8 +116,11 @@ def _read(run: RunFolder) -> Result:
         # It would have had to train them. In format 1, counted steps exceed the agent's from then on.
         after = clock > reported["mixing_from"] if "mixing_from" in reported else steps > clock
         seconds += report.seconds * after
-    task = Task(config.game, config.emulator.sticky_actions, inputs_of(run).get("game", ""))
-    traits = deciding_traits(run, config, ("game", STICKY_ACTIONS))
+    settings = flatten(config)
+    task = Task(game_of(settings), config.emulator.sticky_actions, inputs_of(run).get("game", ""))
+    traits = deciding_traits(
+        run, config, ["game", STICKY_ACTIONS, *(key for key in settings if key.startswith(OPTIONS))]
+    )
     clipped = np.array(metrics["eval/score_clipped"].values)
     return Result(run, config, task, traits, "", steps, seconds, np.array(scores.values), clipped)
 
@@ -128,7 +131,7 @@ def _telling_keys(results: Sequence[Result]) -> list[str]:
     A setting goes untold where every run has its preset's value, which its game and its preset then tell.
     """
     bases = [(result.config.game, result.config.preset) for result in results]
-    presets = {base: flatten(resolve(AtariConfig, *preset_layers(*base))) for base in set(bases)}
+    presets = {base: flatten(resolve(RunConfig, *preset_layers(*base))) for base in set(bases)}
     changed = {"preset"} | {
         key
         for result, base in zip(results, bases, strict=True)
@@ -145,7 +148,7 @@ def load_results(runs: Sequence[RunFolder]) -> Results:
             loaded.append(_read(run))
         except DeceiverError as error:
             left_out[run.name] = error.cause.rstrip(".")
-    empty = {r.run for r in loaded if got_no_samples({"method": r.config.method}, r.run.state())}
+    empty = {r.run for r in loaded if r.traits.pop(NO_SAMPLES, None)}
     found = Results([], left_out, [])
     for sticky_actions in sorted({result.task.sticky_actions for result in loaded}):
         alike = [result for result in loaded if result.task.sticky_actions == sticky_actions]

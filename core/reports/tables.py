@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from deceiver.assets import ASSETS
-from deceiver.core.atari.outputs import Outputs
+from deceiver.core.methods.clips.outputs import Outputs
 from deceiver.core.reports.analysis import Analysis, Verdict
 from deceiver.core.reports.results import Task, mean_curve
 from deceiver.core.reports.statistics import Estimate

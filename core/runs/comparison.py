@@ -7,10 +7,10 @@ from functools import cached_property, lru_cache
 from statistics import fmean, stdev
 from typing import Any
 
-from deceiver.core.atari.games import MARIO, game_names
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
-from deceiver.core.runs.inputs import UNRECORDED, Inputs, inputs_of
+from deceiver.core.runs.inputs import UNRECORDED, Inputs
+from deceiver.core.runs.kinds import KINDS, inputs_of, kind_called
 from deceiver.core.runs.listing import Entry
 from deceiver.core.runs.state import RunState
 from deceiver.core.settings import as_text
@@ -29,30 +29,19 @@ INCIDENTAL = frozenset(
 )
 VERSION = ".version"  # after a setting's key, the digest of what it names
 EARLIER = ".earlier"  # after a setting's key, the values that it had before a resume
+NO_SAMPLES = "samples"  # a circumstance of a run whose method got none
 _RESUMED = re.compile(r"On a resume, (\S+) changed from (\S+) to")
 
 
 def circumstances(
-    settings: Mapping[str, Any], state: RunState, inputs: Inputs, version: int
+    kind: str, settings: Mapping[str, Any], state: RunState, inputs: Inputs, version: int
 ) -> dict[str, str]:
     """What decides a run's result beside the settings that it ended with. `version` is its format."""
     found = {key + VERSION: digest for key, digest in inputs.items()}
     for key, value in _RESUMED.findall("\n".join(state.notes)):
         if key not in INCIDENTAL:
             found[key + EARLIER] = ",".join(filter(None, (found.get(key + EARLIER), value)))
-    if version == 1 and settings.get("game", MARIO) not in (MARIO, *game_names()):
-        found["view"] = "grey"  # later formats keep the colours of a user's own game
-    counted, budget = state.results.get("env_steps"), settings.get("steps")
-    if settings.get("collect.source") == "learner" and isinstance(counted, int) and isinstance(budget, int):
-        found |= {"predictor.held_out_play": "extra"} if counted > budget else {}
-    return found
-
-
-def got_no_samples(settings: Mapping[str, Any], state: RunState) -> bool:
-    """Then it trained as the method `none` does."""
-    synthetic = state.results.get("synthetic")
-    empty = isinstance(synthetic, dict) and synthetic.get("kept") == 0
-    return empty and state.status == "finished" and settings.get("method") in ("deceiver", "oversample")
+    return found | (kind_called(kind).circumstances(settings, state, version) if kind in KINDS else {})
 
 
 @lru_cache(maxsize=10_000)
@@ -69,8 +58,7 @@ def traits_of(entry: Entry) -> dict[str, Any]:
     if not (state := entry.state):
         return entry.settings
     inputs = _inputs(entry.run, entry.created, bool(state.stages))
-    empty = {"samples": "none"} if got_no_samples(entry.settings, state) else {}
-    return entry.settings | circumstances(entry.settings, state, inputs, entry.format) | empty
+    return entry.settings | circumstances(entry.kind, entry.settings, state, inputs, entry.format)
 
 
 def task_of(entry: Entry) -> tuple[str, float | None, str | None]:
@@ -90,7 +78,7 @@ class Group:
     @property
     def label(self) -> str:
         remarks = [f"×{len(self.entries)}"] * (len(self.entries) > 1)
-        remarks += ["no samples"] * ("samples" in self._traits[0])
+        remarks += ["no samples"] * (NO_SAMPLES in self._traits[0])
         return self.entries[0].name + (f" ({', '.join(remarks)})" if remarks else "")
 
     @property

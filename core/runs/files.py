@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from deceiver.core.errors import Damaged, InputError, damaged
+from deceiver.core.errors import Damaged, InputError, JobError, damaged
 
 
 def write_whole(path: Path, content: bytes, *, durable: bool = True) -> None:
@@ -73,7 +73,14 @@ def save_tree(path: Path, tree: Mapping[str, Any]) -> None:
             return {"dict": [[key, outline_of(v, f"{place}.{key}".lstrip("."))] for key, v in node.items()]}
         if isinstance(node, list | tuple):
             return [outline_of(value, f"{place}.{index}") for index, value in enumerate(node)]
-        return node.item() if isinstance(node, np.generic) else node
+        if isinstance(node, np.generic):
+            return node.item()
+        if not isinstance(node, str | int | float | None):
+            raise JobError(
+                f"{place} is a {type(node).__name__}, which cannot be saved in {path.name}.",
+                "A state is dicts and lists of arrays, tensors, numbers, text and None.",
+            )
+        return node
 
     outline = json.dumps(outline_of(tree, ""))
     write_whole(path, save(arrays, {"outline": outline, "crc32": _checksum(outline, arrays)}))

@@ -12,7 +12,7 @@ from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.state import RunState
 from deceiver.core.runs.store import is_run, list_runs
-from deceiver.core.settings import as_text
+from deceiver.core.settings import OPTIONS, as_text
 
 Stamp = tuple[int, int, int] | None
 
@@ -30,10 +30,19 @@ def stamp(path: Path | str) -> Stamp:
     return status.st_ino, status.st_size, status.st_ctime_ns
 
 
+def game_of(settings: Mapping[str, Any]) -> str:
+    """With its options, since they make it another game."""
+    options = sorted(key for key in settings if key.startswith(f"{OPTIONS}."))
+    return " ".join(
+        [str(settings["game"]), *(f"{key.partition('.')[2]}={as_text(settings[key])}" for key in options)]
+    )
+
+
 def method_of(settings: Mapping[str, Any]) -> str:
-    """An Atari run's method, a Mario learner's name, or what the deep agent trains on."""
+    """A run's method with any parts of its user's, a Mario learner, or what the deep agent trains on."""
     values = map(settings.get, ("method", "agent", "source"))
-    return next((value for value in values if isinstance(value, str)), "")
+    own = [name for key in ("learner", "view") if ":" in (name := str(settings.get(key)))]
+    return " + ".join([next((value for value in values if isinstance(value, str)), ""), *own])
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +77,7 @@ class Entry:
 
     @property
     def game(self) -> str:
-        return str(self.settings.get("game", self.kind))
+        return game_of(self.settings) if "game" in self.settings else self.kind
 
     @property
     def method(self) -> str:

@@ -60,7 +60,8 @@ class Session:
     def enter(self, name: str, done: int) -> Callable[[int], None]:
         """Make `name` the current stage. Call the result with the units done, as they grow."""
         stage, self.state.stage = self.stage(name), name
-        stage.done = rated_done = done
+        # Units that others did since it was last current may leave it work to make up.
+        stage.done, rated_done = done, min(done, stage.done)
         last = rated_at = time.monotonic()
         self.say(f"{name}: at {done:,} of {stage.total:,} {stage.unit}")
 

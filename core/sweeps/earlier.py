@@ -13,9 +13,9 @@ from msgspec import Struct
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.inputs import Inputs
+from deceiver.core.runs.kinds import kind_called
 from deceiver.core.runs.store import list_runs
 from deceiver.core.settings import Layer, describe, flatten, read_layer, resolve
-from deceiver.core.sweeps.kinds import KINDS
 from deceiver.core.sweeps.record import SweepRecord
 from deceiver.core.sweeps.sources import read_grid
 
@@ -30,7 +30,7 @@ class Earlier:
     """A later release may change a default or add a setting, and neither starts a sweep again."""
 
     def __init__(self, record: SweepRecord, kind: str) -> None:
-        self._record, self._kind_name, self._kind = record, kind, KINDS[kind]
+        self._record, self._kind_name, self._kind = record, kind, kind_called(kind)
         self._contents = record.contents()
         self.defaults = dict(self._contents.defaults)
         if not self.defaults and record.grid_path.exists():
@@ -86,7 +86,7 @@ class Earlier:
         self._runs = defaultdict[str, list[RunFolder]](list)
         for run in dict.fromkeys([*recorded, *self._named_alike]):
             self._runs[run.name[-DIGEST_LENGTH:]].append(run)
-        for run in recorded:
+        for run in recorded or self._named_alike:
             if run.name[-DIGEST_LENGTH:] not in digests and (config := self._planned(run)):
                 self._runs[_identity(config)].append(run)
 

@@ -16,11 +16,11 @@ from deceiver.core.mario.deep.held_out import STUDY, check_held_out
 from deceiver.core.mario.deep.run import DeepConfig
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.inputs import Inputs
+from deceiver.core.runs.kinds import KINDS, TRAINING_KIND, Kind, kind_called
 from deceiver.core.runs.store import runs_root
 from deceiver.core.settings import Layer, as_text, flatten
 from deceiver.core.sweeps import MOST_RUNS
 from deceiver.core.sweeps.earlier import DIGEST_LENGTH, Earlier
-from deceiver.core.sweeps.kinds import KINDS, Kind
 from deceiver.core.sweeps.naming import plain
 from deceiver.core.sweeps.record import SweepRecord
 from deceiver.core.sweeps.sources import Grid, find_grid, read_grid
@@ -81,7 +81,7 @@ def expand(written: Grid) -> Sweep:
     """A run's name ends in a digest of its settings, so an edited file finds the runs that it still has."""
     path = written.path
     # One thread a run does more in all than fewer runs with more.
-    written = written._replace(values={"kind": "atari", "threads": 1} | written.values)
+    written = written._replace(values={"kind": TRAINING_KIND, "threads": 1} | written.values)
     name, grid, kind = written.name, written.values, str(written.values["kind"]).lower()
     if kind not in KINDS:
         raise InputError(f"{path}: kind cannot be {grid['kind']!r}.", f"It takes one of {', '.join(KINDS)}.")
@@ -98,7 +98,7 @@ def expand(written: Grid) -> Sweep:
         point = dict(zip(keys, values, strict=True))
         try:
             kept |= (defaults := earlier.kept_defaults(point))
-            config = KINDS[kind].configure(defaults | point)
+            config = kind_called(kind).configure(defaults | point)
         except InputError as error:
             raise InputError(f"{path}: {error.cause}", error.remedy) from None
         digest = hashlib.sha256(msgspec.json.encode(flatten(config), order="sorted")).hexdigest()
@@ -107,11 +107,11 @@ def expand(written: Grid) -> Sweep:
     earlier.index(configs)
     members, varied = [], [key for key in keys if len(axes[key]) > 1 and key != "seed"]
     for (digest, config), inputs in zip(
-        configs.items(), _inputs_now(KINDS[kind], configs.values()), strict=True
+        configs.items(), _inputs_now(kind_called(kind), configs.values()), strict=True
     ):
         settings = flatten(config)
         words = [as_text(settings[key]) for key in varied if getattr(config, "uses", bool)(key)]
         stem = "-".join(filter(None, (name, plain("-".join(words))[:80])))
         run = earlier.run_of(config, digest, inputs) or _new_run(stem, f"s{settings['seed']}-{digest}")
-        members.append(Member(run, config, settings["threads"], KINDS[kind].shares(config), inputs))
+        members.append(Member(run, config, settings["threads"], kind_called(kind).shares(config), inputs))
     return Sweep(name, kind, grid, members, written.source, earlier.defaults, kept, earlier.outdated)

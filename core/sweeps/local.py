@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from deceiver.core import machine
+from deceiver.core.runs.kinds import kind_called
 from deceiver.core.runs.processes import start_python
 from deceiver.core.runs.store import runs_root
 from deceiver.core.sweeps import RUNS_PER_GPU
 from deceiver.core.sweeps.grid import Member, Sweep
-from deceiver.core.sweeps.kinds import KINDS
 from deceiver.core.sweeps.plan import already_shared, gpus_for, in_charge, unfinished, wants_gpu
 from deceiver.core.sweeps.record import status_of
 
@@ -31,7 +31,7 @@ class _Slot(NamedTuple):
 
 class _Pool:
     def __init__(self, sweep: Sweep, waiting: list[Member], jobs: int | None, runs_per_gpu: int) -> None:
-        self.sweep, self.kind, self.waiting, self.jobs = sweep, KINDS[sweep.kind], waiting, jobs
+        self.sweep, self.kind, self.waiting, self.jobs = sweep, kind_called(sweep.kind), waiting, jobs
         self.cores, self.memory = machine.cores(), machine.free_memory_bytes()
         self.gpus, self.runs_per_gpu = gpus_for(waiting), runs_per_gpu
         self.slots: list[_Slot] = []

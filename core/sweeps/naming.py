@@ -11,6 +11,7 @@ from typing import Any
 
 from deceiver.assets import ASSETS
 from deceiver.core.errors import InputError
+from deceiver.core.runs.kinds import TRAINING_KIND
 from deceiver.core.runs.store import runs_root
 from deceiver.core.settings import as_text, read_layer
 from deceiver.core.sweeps.record import SweepRecord, list_sweeps
@@ -49,7 +50,7 @@ def _continues(record: SweepRecord, values: Mapping[str, Any]) -> bool:
         return set(map(as_text, value if isinstance(value, list) else [value]))
 
     with suppress(InputError):
-        implied = {"kind": "atari", "threads": 1}
+        implied = {"kind": TRAINING_KIND, "threads": 1}
         stored, given = implied | read_layer(record.grid_path), implied | dict(values)
         return stored.keys() == given.keys() and all(texts(stored[key]) & texts(given[key]) for key in given)
     return False

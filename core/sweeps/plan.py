@@ -10,9 +10,9 @@ import msgspec
 from deceiver.core import machine
 from deceiver.core.errors import InputError
 from deceiver.core.runs.files import write_whole
+from deceiver.core.runs.kinds import kind_called
 from deceiver.core.sweeps import RUNS_PER_GPU
 from deceiver.core.sweeps.grid import Member, Sweep
-from deceiver.core.sweeps.kinds import KINDS
 from deceiver.core.sweeps.record import Contents, status_of
 
 
@@ -31,12 +31,12 @@ def unfinished(sweep: Sweep) -> list[Member]:
 
 
 def already_shared(sweep: Sweep) -> set[str]:
-    return {m.shares for m in sweep.members if m.shares and KINDS[sweep.kind].has_shared(m.run)}
+    return {m.shares for m in sweep.members if m.shares and kind_called(sweep.kind).has_shared(m.run)}
 
 
 def cost_of(sweep: Sweep, jobs: int | None = None, runs_per_gpu: int = RUNS_PER_GPU) -> Cost:
     """Tries each distinct run for a moment. Shared work counts once, and work that is done not at all."""
-    kind, left = KINDS[sweep.kind], unfinished(sweep)
+    kind, left = kind_called(sweep.kind), unfinished(sweep)
     needs = [kind.needs(member.config) for member in left]
     memory = max((need.memory_bytes for need in needs), default=0)
     threads = max((member.threads or machine.cores() for member in left), default=1)

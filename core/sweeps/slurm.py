@@ -13,11 +13,11 @@ from submitit.core.utils import FailedJobError
 from deceiver.core import machine
 from deceiver.core.errors import InputError
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.kinds import kind_called
 from deceiver.core.runs.state import RunState
 from deceiver.core.runs.store import runs_root
 from deceiver.core.settings import flatten
 from deceiver.core.sweeps.grid import Member, Sweep
-from deceiver.core.sweeps.kinds import KINDS
 from deceiver.core.sweeps.plan import already_shared, in_charge, unfinished
 from deceiver.core.sweeps.record import SweepRecord, slurm, status_of
 from deceiver.core.sweeps.sbatch import Options, checked_options, merged
@@ -49,7 +49,7 @@ class _Job:
 
 
 def _needed(sweep: Sweep, member: Member, leader: str | None) -> Options:
-    memory = KINDS[sweep.kind].needs(member.config).memory_bytes
+    memory = kind_called(sweep.kind).needs(member.config).memory_bytes
     options: Options = {
         "job_name": member.run.name,
         "ntasks": 1,

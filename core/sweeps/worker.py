@@ -7,10 +7,10 @@ from deceiver.core.errors import DeceiverError, InputError
 from deceiver.core.jobs import execute
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.inputs import changed_inputs
+from deceiver.core.runs.kinds import Kind, kind_called
 from deceiver.core.runs.session import Watcher
 from deceiver.core.runs.store import runs_root
 from deceiver.core.settings import read_layer
-from deceiver.core.sweeps.kinds import KINDS, Kind
 from deceiver.core.sweeps.record import SweepRecord
 
 
@@ -31,7 +31,7 @@ def carry_out(kind: str, config_path: Path, watch: Watcher | None = None) -> Run
     if not run.path.exists():
         record = SweepRecord(config_path.parent.name)
         try:
-            _create(KINDS[kind], run, record)
+            _create(kind_called(kind), run, record)
         except DeceiverError as error:
             record.refusal_path(run).write_text(str(error), encoding="utf-8", errors="replace")
             raise

@@ -7,37 +7,48 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from deceiver.agents.dqn import Policy
+    from deceiver.agents.dqn import DQN
+    from deceiver.agents.learner import Learner, Policy, Task
+    from deceiver.core.training.method import Method
+    from deceiver.core.views.view import View
     from deceiver.agents.replay import Batch
     from deceiver.core.api.augmenter import Augmenter
-    from deceiver.core.api.experience import Experience
+    from deceiver.core.methods.experience import Experience
     from deceiver.core.api.runs import Metric, Run, open_run, run
     from deceiver.core.api.sb3 import SyntheticReplayBuffer as SyntheticReplayBuffer
     from deceiver.core.errors import DeceiverError, InputError, JobError
 
 # `SyntheticReplayBuffer` is left out, so that `import *` works without Stable-Baselines3.
 __all__ = [
+    "DQN",
     "Augmenter",
     "Batch",
     "DeceiverError",
     "Experience",
     "InputError",
     "JobError",
+    "Learner",
+    "Method",
     "Metric",
     "Policy",
     "Run",
+    "Task",
+    "View",
     "open_run",
     "run",
 ]
 
 _HOMES = {
-    "agents.dqn": ("Policy",),
+    "agents.dqn": ("DQN",),
+    "agents.learner": ("Learner", "Policy", "Task"),
     "agents.replay": ("Batch",),
     "core.api.augmenter": ("Augmenter",),
-    "core.api.experience": ("Experience",),
+    "core.methods.experience": ("Experience",),
     "core.api.runs": ("Metric", "Run", "open_run", "run"),
     "core.api.sb3": ("SyntheticReplayBuffer",),
     "core.errors": ("DeceiverError", "InputError", "JobError"),
+    "core.training.method": ("Method",),
+    "core.views.view": ("View",),
 }
 
 if not TYPE_CHECKING:

@@ -6,14 +6,15 @@ import torch
 from msgspec.structs import replace
 from torch import nn
 
-from deceiver.agents.dqn import DQN, Policy, epsilon_at, learning_rate_at
+from deceiver.agents.dqn import DQN, learning_rate_at
+from deceiver.agents.learner import Policy, Task, epsilon_at
 from deceiver.agents.networks import QNetwork
 from deceiver.agents.replay import Batch
 from deceiver.agents.settings import AgentSettings
-from deceiver.core.atari.config import atari_config
 from deceiver.core.compute import seeded
+from deceiver.core.methods.config import run_config
 
-PAPER = atari_config({"preset": "paper"}).agent
+PAPER = run_config({"preset": "paper"}).agent
 CPU = torch.device("cpu")
 needs_cuda = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
 
@@ -54,7 +55,7 @@ def in_plain_order(tuned):
     [("cpu", False, 1e-3), ("cpu", True, 0.2), pytest.param("cuda", False, 0.05, marks=needs_cuda)],
 )
 def test_the_tuned_update_matches_a_plain_float32_one(device, bfloat16, tolerance):
-    dqn = DQN(seeded(0, lambda: QNetwork(PAPER, 6)), 6, PAPER, device=torch.device(device), bfloat16=bfloat16)
+    dqn = seeded(0, lambda: DQN(Task(6, PAPER, device=torch.device(device), bfloat16=bfloat16)))
     plain = plain_table_a2(dqn.network)
     start, optimizer = copy.deepcopy(plain), torch.optim.Adam(plain.parameters(), 1e-4, eps=1e-7)
     for seed in range(2):
@@ -64,7 +65,7 @@ def test_the_tuned_update_matches_a_plain_float32_one(device, bfloat16, toleranc
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
-        assert dqn.update(random_batch(seed), 1e-4)[0] == pytest.approx(loss.item(), rel=tolerance / 10)
+        assert dqn.update(random_batch(seed), 0)[0] == pytest.approx(loss.item(), rel=tolerance / 10)
     for ours, theirs, first in zip(
         in_plain_order(dqn.network), plain.parameters(), start.parameters(), strict=True
     ):
@@ -89,10 +90,10 @@ class Table(nn.Module):
     ],
 )
 def test_td_errors_worked_out_on_a_table(changes, error):
-    dqn = DQN(Table([[2.0, 5.0], [1.0, 0.0]]), 2, replace(PAPER, **changes), device=CPU)
+    dqn = DQN(Task(2, replace(PAPER, **changes)), Table([[2.0, 5.0], [1.0, 0.0]]))
     dqn.target_network.values[1] = torch.tensor([4.0, 8.0])
     batch = Batch(np.array([0]), np.array([0]), np.float32([1]), np.float32([0.5]), np.array([1]))
-    loss, errors, values = dqn.update(batch, 0.1)
+    loss, errors, values = dqn.update(batch, 0)
     assert (loss, errors[0], values[0]) == (error**2, error, 2)
 
 

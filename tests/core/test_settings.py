@@ -1,6 +1,5 @@
 from contextlib import suppress
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Annotated
 
 import msgspec
@@ -8,22 +7,22 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deceiver.core.atari.config import PRESETS, AtariConfig, atari_config
 from deceiver.core.errors import InputError
-from deceiver.core.jobs import JOBS
+from deceiver.core.methods.config import PRESETS, RunConfig, run_config
+from deceiver.core.runs.kinds import KINDS, kind_called
 from deceiver.core.settings import describe, flatten, parse_assignments, read_layer, resolve
 
 CLEAN = 'method = "none"\n\n[agent]\ngamma = 0.9\ndouble = true\n'
 
 
 def configured(*assignments):
-    return atari_config(parse_assignments(assignments))
+    return run_config(parse_assignments(assignments))
 
 
 def test_set_wins_over_the_file_which_wins_over_the_preset(tmp_path):
     file = tmp_path / "mine.toml"
     file.write_text('preset = "paper"\nsteps = 7\nagent.gamma = 0.5\n')
-    config = atari_config({"steps": "9"}, files=[file])
+    config = run_config({"steps": "9"}, files=[file])
     assert (config.steps, config.agent.gamma, config.agent.batch_size) == (9, 0.5, 32)
 
 
@@ -68,13 +67,13 @@ def test_a_wrong_setting_is_named(assignment, message):
 
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(
-    st.sampled_from(list(describe(AtariConfig))) | st.text(),
+    st.sampled_from(list(describe(RunConfig))) | st.text(),
     st.text() | st.from_regex(r"[-+]?[0-9_.e]+", fullmatch=True),
 )
 def test_any_assignment_gives_a_config_that_can_be_stored_or_a_message(key, value):
     with suppress(InputError):
         config = configured(f"{key}={value}")
-        assert msgspec.toml.decode(msgspec.toml.encode(config), type=AtariConfig) == config
+        assert msgspec.toml.decode(msgspec.toml.encode(config), type=RunConfig) == config
 
 
 @pytest.mark.parametrize(
@@ -89,7 +88,7 @@ def test_any_assignment_gives_a_config_that_can_be_stored_or_a_message(key, valu
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, text):
     (tmp_path / "a.toml").write_bytes(text.encode())
-    config = atari_config(files=[tmp_path / "a.toml"])
+    config = run_config(files=[tmp_path / "a.toml"])
     assert (config.method, config.agent.gamma, config.agent.double) == ("none", 0.9, True)
 
 
@@ -122,15 +121,15 @@ def test_values_are_read_exactly_whatever_the_comments_hold(tmp_path, encoding, 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_stored_config_resolves_to_itself(tmp_path, preset):
-    config = atari_config({"preset": preset, "game": "boxing"})
+    config = run_config({"preset": preset, "game": "boxing"})
     (tmp_path / "config.toml").write_bytes(msgspec.toml.encode(config))
-    assert resolve(AtariConfig, read_layer(tmp_path / "config.toml")) == config
+    assert resolve(RunConfig, read_layer(tmp_path / "config.toml")) == config
     with pytest.raises(InputError, match="sets every key"):
-        atari_config({"preset": PRESETS[PRESETS.index(preset) - 1]}, files=[tmp_path / "config.toml"])
+        run_config({"preset": PRESETS[PRESETS.index(preset) - 1]}, files=[tmp_path / "config.toml"])
 
 
 def test_the_paper_preset_holds_the_papers_tables():
-    values = flatten(atari_config({"preset": "paper"}))
+    values = flatten(run_config({"preset": "paper"}))
     assert values.items() >= {
         *{
             "steps": 2_000_000,
@@ -164,14 +163,14 @@ def test_the_paper_preset_holds_the_papers_tables():
         }.items(),
     }
     games = ("boxing", "riverraid", "pong", "breakout")
-    thresholds = [atari_config({"preset": "paper", "game": game}).synthetic.threshold for game in games]
+    thresholds = [run_config({"preset": "paper", "game": game}).synthetic.threshold for game in games]
     assert thresholds == [0.9, 0.85, 0.8, 0.8]
 
 
 def test_the_manual_lists_every_setting_with_each_presets_value():
     page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text("utf-8")
-    presets = [flatten(atari_config({"preset": preset})) for preset in PRESETS]
-    for key, setting in describe(AtariConfig).items():
+    presets = [flatten(run_config({"preset": preset})) for preset in PRESETS]
+    for key, setting in describe(RunConfig).items():
         values = " | ".join(str(preset[key]).lower() for preset in presets)
         assert f"| `{key}` | {values} | {setting.description} |" in page
 
@@ -183,9 +182,9 @@ def test_a_description_is_the_same_beside_a_types_own_limits():
     assert describe(Config)["share"].description == "A share."
 
 
-@pytest.mark.parametrize("kind", JOBS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_every_number_has_a_limit(kind):
-    for setting in describe(resolve_name(JOBS[kind].schema)).values():
+    for setting in describe(kind_called(kind).schema).values():
         if "number" in setting.accepts:
             with pytest.raises(InputError, match=f"{setting.key} cannot be"):
                 setting.check("1e30")

@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 
 import deceiver
-from deceiver.core.atari.config import atari_config
-from deceiver.core.atari.games import game_names
-from deceiver.core.atari.play import Play
-from deceiver.core.atari.synthetic import real_buffer
-from deceiver.core.atari.training import AgentTraining
 from deceiver.core.compute import set_up_compute
+from deceiver.core.games.names import game_names
+from deceiver.core.methods.config import run_config
+from deceiver.core.methods.oversample import Oversample, real_buffer
+from deceiver.core.training.loop import Training
+from deceiver.core.training.play import Play
 
 pytestmark = pytest.mark.soak
 
 BOTH, POSITIVE, NEGATIVE, NEITHER = {1, -1}, {1}, {-1}, set()
 UNLIKE = {  # the signs that get a generator
     "montezuma_revenge": NEITHER,  # no rewards at all
-    "skiing": NEGATIVE,  # only negative rewards, at every step
+    "skiing": NEITHER,  # a negative reward at every step, which is a wage
     "pong": NEGATIVE,  # positive ones too rare
     "breakout": POSITIVE,  # waits for FIRE, with five lives
     "demon_attack": POSITIVE,  # many lives
@@ -33,17 +33,17 @@ UNLIKE = {  # the signs that get a generator
 @pytest.mark.parametrize("game", game_names())
 def test_every_game_gets_through_collection_and_updates(game):
     brief = {"steps": 200, "agent.warmup_steps": 120, "emulator.games": 1, "collect.clip_steps": 2}
-    config = atari_config({"game": game, "preset": "smoke", "method": "oversample"}, brief)
-    training = AgentTraining(config, set_up_compute("cpu", threads=1))
+    config = run_config({"game": game, "preset": "smoke", "method": "oversample"}, brief)
+    training = Training(config, set_up_compute("cpu", threads=1), method := Oversample(config))
     losses = []
     for metrics in training.run():
         losses += [metrics["losses/td"]] if "losses/td" in metrics else []
         if training.done == config.collect_budget:
-            buffer = real_buffer(training.play.real_clips(), config)
-            training.synthetic = buffer if len(buffer.kept) else None
+            buffer = real_buffer(method.collector.real_clips(), config)
+            method.mix_in(buffer if len(buffer.kept) else None)
     assert len(losses) == 5
     assert np.isfinite(losses).all()
-    assert training.play.enough
+    assert method.collector.enough
 
 
 @pytest.mark.parametrize("game", game_names())
@@ -53,12 +53,12 @@ def test_every_game_is_restored_exactly_for_the_check_of_labels(game, check_rest
 
 @pytest.mark.parametrize("game", game_names())
 def test_every_game_resumes_in_new_emulators_as_if_unbroken(game):
-    config = atari_config({"game": game, "emulator.games": 1, "emulator.max_episode_steps": 250})
-    unbroken, resumed = (Play(config, 999, "training", collecting=False) for _ in range(2))
+    config = run_config({"game": game, "emulator.games": 1, "emulator.max_episode_steps": 250})
+    unbroken, resumed = (Play(config, 999, "training") for _ in range(2))
     actions = np.random.default_rng(0).integers(len(unbroken.action_names), size=(300, 1))
     for step, action in enumerate(actions):
         if step in (0, 100, 250):
-            stopped, resumed = resumed, Play(config, 999, "other", collecting=False)
+            stopped, resumed = resumed, Play(config, 999, "other")
             resumed.replay.frames[:] = stopped.replay.frames
             resumed.restore(stopped.state())
             assert not resumed.restarted

@@ -12,13 +12,14 @@ import psutil
 import pytest
 import torch._dynamo  # noqa: F401 (so that no fork spends seconds on it)
 
-from deceiver.core.atari import generation, pipeline  # noqa: F401 (likewise)
 from deceiver.core.jobs import execute
+from deceiver.core.methods.deceiver import generation  # noqa: F401 (likewise)
 from deceiver.core.runs.files import load_tree
+from deceiver.core.runs.kinds import kind_called
 from deceiver.core.runs.metrics import read_metrics
 from deceiver.core.runs.session import Session
 from deceiver.core.runs.store import list_runs
-from deceiver.core.sweeps.kinds import KINDS
+from deceiver.core.training import job  # noqa: F401 (likewise)
 
 pytestmark = pytest.mark.soak
 
@@ -92,8 +93,8 @@ def outcome(run):
 @pytest.mark.parametrize("name", RUNS)
 def test_a_run_resumes_to_the_unbroken_result(name, tmp_path, monkeypatch):
     kind, settings, kills = RUNS[name]
-    config, rng = KINDS[kind].configure(settings), random.Random(name)
-    unbroken, fork = KINDS[kind].create(config, "unbroken"), multiprocessing.get_context("fork")
+    config, rng = kind_called(kind).configure(settings), random.Random(name)
+    unbroken, fork = kind_called(kind).create(config, "unbroken"), multiprocessing.get_context("fork")
     # In a process of its own, since a fork cannot use torch's threads once this one has.
     (process := fork.Process(target=execute, args=(unbroken,))).start()
     process.join()
@@ -105,7 +106,7 @@ def test_a_run_resumes_to_the_unbroken_result(name, tmp_path, monkeypatch):
     # A run may get through a short stage before its kill, so further runs make up the number.
     while any(landed[index] < wanted for index, wanted in quota.items()):
         monkeypatch.setenv("DECEIVER_RUNS", str(tmp_path / f"attempt-{(attempt := attempt + 1)}"))
-        run = KINDS[kind].create(config, "killed")
+        run = kind_called(kind).create(config, "killed")
         while run.state().status != "finished":
             stage = fork.RawValue("i", -1)
             (process := fork.Process(target=saving_often, args=(run, stage))).start()

@@ -15,9 +15,9 @@ from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.pixels import motion, picture, still
 from deceiver.console.tui.text import bar, beside, clickable, fitted, justified, line, tiled
 from deceiver.console.tui.theme import Palette
-from deceiver.core.atari.gallery import STATE_FRAMES, Gallery, Selection
-from deceiver.core.atari.inspection import Inspection
-from deceiver.core.atari.outputs import Clips, Integers
+from deceiver.core.methods.clips.outputs import Clips, Integers
+from deceiver.core.methods.gallery import STATE_FRAMES, Gallery, Selection
+from deceiver.core.methods.inspection import Inspection
 
 SIZES = (10, 14, 21, 7)  # rows of a card's picture
 _CAPTION_ROWS = 2

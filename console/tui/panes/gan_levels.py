@@ -12,8 +12,8 @@ from deceiver.console.tui.level_art import small
 from deceiver.console.tui.panes.pane import NothingToShow, Pane
 from deceiver.console.tui.text import hint, line, tiled
 from deceiver.console.tui.theme import Palette
-from deceiver.core.mario.gan_run import SAMPLES_FOLDER, sample_levels
-from deceiver.core.mario.level import Level
+from deceiver.core.mario.design.run import SAMPLES_FOLDER, sample_levels
+from deceiver.core.mario.levels.level import Level
 from deceiver.core.runs.listing import Entry, stamp
 
 _LEAST_COLUMNS = 64

@@ -10,7 +10,8 @@ from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.panes.metrics import ACCURACY, COLLECTION, PREDICTOR_LOSS, diffusion_loss
 from deceiver.console.tui.panes.pane import NothingToShow, Pane
 from deceiver.console.tui.panes.previews import Previews
-from deceiver.core.atari.inspection import MODELS, versions
+from deceiver.core.methods.inspection import MODELS, versions
+from deceiver.core.methods.registry import collects, generates
 from deceiver.core.runs.listing import Entry
 
 _LEAST_HEIGHT = 10
@@ -34,10 +35,10 @@ class Generators(Pane):
 
     def show(self, entry: Entry) -> None:
         series, lens, method = self.series(entry), self.workspace.lens, entry.settings.get("method")
-        if method not in ("deceiver", "oversample"):
+        if not collects(method):
             raise NothingToShow(f"The method {method} collects no clips and trains no generators.")
         for figure, chart in self._first.items():
-            chart.set_class(method != "deceiver" and figure is not COLLECTION, "-unused")
+            chart.set_class(not generates(method) and figure is not COLLECTION, "-unused")
             figure.show(chart, series, lens)
         for model, (chart, previews) in self._models.items():
             figure = diffusion_loss(model)

@@ -17,6 +17,7 @@ from deceiver.console.tui.run_columns import status_of, status_style
 from deceiver.console.tui.text import bar, fitted, hint, labelled, line, near, paragraph, short
 from deceiver.console.tui.theme import Palette
 from deceiver.console.units import duration, number, size, stickiness
+from deceiver.core.imports import is_sample_file
 from deceiver.core.runs.histories import log_tail
 from deceiver.core.runs.listing import Entry
 from deceiver.core.runs.state import RunState
@@ -47,7 +48,9 @@ def _facts(entry: Entry, state: RunState) -> Iterator[tuple[str, str]]:
     kept, generated, threshold = (
         entry.result("synthetic", key) for key in ("kept", "generated", "threshold")
     )
-    if kept or generated:
+    if is_sample_file(str(entry.settings.get("method"))):
+        yield "synthetic", f"{kept or 0:,} from a file"
+    elif kept or generated:
         of = f" of {generated:,} kept at {number(threshold)}" if generated else " real clips"
         yield "synthetic" if generated else "repeated", f"{kept or 0:,}{of}"
 

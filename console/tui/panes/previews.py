@@ -6,9 +6,9 @@ from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.pixels import motion, picture
 from deceiver.console.tui.text import line, paragraph, tiled
 from deceiver.console.tui.theme import Palette
-from deceiver.core.atari.inspection import read_preview, versions
-from deceiver.core.atari.outputs import Clips
 from deceiver.core.errors import DeceiverError
+from deceiver.core.methods.clips.outputs import Clips
+from deceiver.core.methods.inspection import read_preview, versions
 from deceiver.core.runs.listing import Entry, Stamp
 
 

@@ -17,8 +17,8 @@ from deceiver.console.tui.plot import Trace
 from deceiver.console.tui.text import Span, aligned, line, paragraph
 from deceiver.console.tui.theme import Palette
 from deceiver.console.units import number
-from deceiver.core.atari.inspection import Inspection
-from deceiver.core.atari.outputs import GeneratorReport
+from deceiver.core.methods.clips.outputs import GeneratorReport
+from deceiver.core.methods.inspection import Inspection
 from deceiver.core.runs.listing import Entry
 
 _ARROWS = {"UPRIGHT": "↗", "UPLEFT": "↖", "DOWNRIGHT": "↘", "DOWNLEFT": "↙"}
@@ -36,6 +36,10 @@ def _symbol(action: str) -> str:
 
 def _confusion(inspection: Inspection, threshold: float, palette: Palette, width: int) -> list[Strip]:
     counts = inspection.confusion(threshold)
+    if inspection.held_out is None:
+        return paragraph(
+            "These samples came with their actions, so there is no predictor.", palette.muted, width
+        )
     if not counts.any():
         return paragraph("This threshold keeps no step of held-out play.", palette.muted, width)
     names = [inspection.action_name(action) for action in range(len(counts))]
@@ -77,7 +81,7 @@ class Quality(ThresholdPane):
 
     def show(self, entry: Entry) -> None:
         inspection, threshold = self.inspect(entry)
-        if inspection.held_out is None:
+        if inspection.held_out is None and not inspection.outputs.report():
             raise NothingToShow(
                 f"This run has not measured a predictor{' yet' * (entry.status != 'finished')}."
             )

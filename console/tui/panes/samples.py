@@ -12,7 +12,7 @@ from deceiver.console.tui.panes.pane import NothingToShow
 from deceiver.console.tui.panes.threshold import ThresholdPane
 from deceiver.console.tui.text import hint, justified, line
 from deceiver.console.tui.theme import Palette
-from deceiver.core.atari.gallery import Selection
+from deceiver.core.methods.gallery import Selection
 from deceiver.core.runs.listing import Entry
 
 _SIGNS = {0: "both signs", 1: "positive", -1: "negative"}

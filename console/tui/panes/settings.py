@@ -10,8 +10,8 @@ from deceiver.console.tui.setting_columns import SettingRow, settings_table
 from deceiver.console.tui.text import paragraph
 from deceiver.core.errors import InputError
 from deceiver.core.runs.detached import command_line
-from deceiver.core.runs.draft import clone_of
 from deceiver.core.runs.listing import Entry, stamp
+from deceiver.core.runs.redraft import clone_of
 from deceiver.core.settings import as_text
 
 

@@ -14,7 +14,8 @@ from deceiver.console.tui.text import Span, hint, line
 from deceiver.console.tui.theme import Palette
 from deceiver.console.tui.workspace import Workspace
 from deceiver.console.units import number
-from deceiver.core.atari.inspection import Inspection, versions
+from deceiver.core.methods.inspection import Inspection, versions
+from deceiver.core.methods.registry import has_samples
 from deceiver.core.runs.listing import Entry
 
 _LABEL = 19  # cells before the slider
@@ -76,7 +77,7 @@ def _effect(inspection: Inspection, threshold: float, palette: Palette, width: i
     spans: list[Span] = []
     if by_sign := inspection.kept_by_sign(threshold):
         kept, total = map(sum, zip(*by_sign.values(), strict=True))
-        signs = ", ".join(f"{count:,} {'+' if sign > 0 else '−'}" for sign, (count, _) in by_sign.items())
+        signs = ", ".join(f"{count:,} {'0+−'[sign]}" for sign, (count, _) in by_sign.items())
         style = palette.good if all(count for count, _ in by_sign.values()) else palette.error
         spans += [("keeps ", palette.muted), (f"{kept:,}", style + palette.bold)]
         spans += [(f" of {total:,} ({signs})  ", palette.muted)]
@@ -106,7 +107,7 @@ class ThresholdPane(Pane):
 
     def inspect(self, entry: Entry) -> tuple[Inspection, float]:
         """The run's outputs, and the threshold that is being tried on them."""
-        if (method := entry.settings.get("method")) != "deceiver":
+        if not has_samples(method := entry.settings.get("method")):
             raise NothingToShow(f"The method {method} generates no samples.")
         known, self._inspection = self._inspection, None  # which it stays if a file is damaged
         if known and known.run == entry.run:

@@ -26,11 +26,11 @@ from deceiver.console.tui.theme import WIDE_COLUMNS, Palette
 from deceiver.console.tui.top_bar import TopBar
 from deceiver.console.tui.workspace import LiveScreen, Workspace
 from deceiver.core.errors import DeceiverError
+from deceiver.core.reports.standings import Standings
 from deceiver.core.runs.comparison import task_of
 from deceiver.core.runs.detached import document_of
 from deceiver.core.sweeps.commands import SweepDraft, scores_arguments
 from deceiver.core.sweeps.record import SweepRecord
-from deceiver.core.sweeps.standings import Standings
 from deceiver.core.sweeps.survey import Survey, SweepEntry
 
 QUEUE_SECONDS = 15.0

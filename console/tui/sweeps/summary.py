@@ -12,10 +12,10 @@ from deceiver.console.tui.text import Span, aligned, bar, beside, fitted, hint, 
 from deceiver.console.tui.theme import Palette
 from deceiver.console.units import duration, number
 from deceiver.core.errors import DeceiverError
+from deceiver.core.reports.standings import Standing, Standings
 from deceiver.core.runs.listing import Entry
 from deceiver.core.settings import as_text
 from deceiver.core.sweeps.sources import Grid
-from deceiver.core.sweeps.standings import Standing, Standings
 from deceiver.core.sweeps.survey import SweepEntry
 
 _MOST_NAMED = 3  # runs that are running, have crashed, or were left out

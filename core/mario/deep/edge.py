@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deceiver.core.mario.deep.pilot import Brain
+from deceiver.core.mario.design.gan import LevelGan
 from deceiver.core.mario.episodes import Episodes
 from deceiver.core.mario.game import Game
-from deceiver.core.mario.gan import LevelGan
-from deceiver.core.mario.level import Level
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.structure import repair
+from deceiver.core.mario.levels.tiles import TILE_PX, Tile, Tiles
 from deceiver.core.mario.state import ACTION_NAMES, Status
-from deceiver.core.mario.structure import repair
-from deceiver.core.mario.tiles import TILE_PX, Tile, Tiles
 from deceiver.generators.latent_search import minimise
 from deceiver.generators.level_gan import LATENT_SIZE
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from deceiver.core.errors import InputError
 from deceiver.core.mario.deep.run import DeepConfig
-from deceiver.core.mario.gan import load_gan
-from deceiver.core.mario.gan_run import at_height, corpus_of, read_corpus
-from deceiver.core.mario.level import Level
+from deceiver.core.mario.design.gan import load_gan
+from deceiver.core.mario.design.run import at_height, corpus_of, read_corpus
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_levels
-from deceiver.core.mario.tiles import Tiles
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.tiles import Tiles
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.store import find_run
 

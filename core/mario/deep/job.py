@@ -6,22 +6,22 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
 
 from deceiver.agents.dense import DenseQNetwork
-from deceiver.agents.dqn import DQN, learning_rate_at
+from deceiver.agents.dqn import DQN
+from deceiver.agents.learner import Task
 from deceiver.agents.lockstep_replay import LockstepReplay
 from deceiver.agents.settings import AgentSettings
 from deceiver.core.compute import flushing_denormals, seeded, set_up_compute
 from deceiver.core.errors import JobError
-from deceiver.core.mario.agent_run import AGENT_FILE
 from deceiver.core.mario.deep.pilot import Brain, DeepPilot
 from deceiver.core.mario.deep.practice import Games, Step
 from deceiver.core.mario.deep.run import DEEP, STEP_SECONDS, DeepConfig, Material, material_of
 from deceiver.core.mario.deep.stream import FRESH_EVERY_STEPS, Stream
 from deceiver.core.mario.engine import centred
 from deceiver.core.mario.evaluation import evaluate, note_obstacles, summarise
-from deceiver.core.mario.learners import RANDOM_MOVE_WEIGHTS
+from deceiver.core.mario.learners.pilot import RANDOM_MOVE_WEIGHTS
+from deceiver.core.mario.learners.run import AGENT_FILE
 from deceiver.core.mario.state import ACTION_NAMES
 from deceiver.core.runs.session import Session
 from deceiver.core.runs.state import Stage
@@ -58,20 +58,15 @@ class Training:
     def __init__(self, session: Session, config: DeepConfig, material: Material) -> None:
         self._session, self._config, self._tests = session, config, material.tests
         agent, play = config.agent, config.play
-        self._settings = AgentSettings(
+        settings = AgentSettings(
             action_gap=agent.action_gap,
             loss="squared",
             learning_rate=agent.learning_rate,
             cooldown_share=agent.cooldown_share,
         )
         self._network = seeded(stream_seed(config.seed, "network"), partial(_network, config))
-        self._dqn = DQN(self._network, len(ACTION_NAMES), self._settings, device=torch.device("cpu"))
-        self._dqn.optimizer = torch.optim.AdamW(
-            self._network.parameters(),
-            eps=self._settings.adam_epsilon,
-            weight_decay=agent.weight_decay,
-            fused=True,
-        )
+        task = Task(len(ACTION_NAMES), settings, config.steps)
+        self._dqn = DQN(task, self._network, weight_decay=agent.weight_decay)
         self._replay = LockstepReplay(agent.replay_rows, play.games, centred.SIZE)
         self._rng = np.random.default_rng(stream_seed(config.seed, "moves"))
         self._stream = Stream(config, material)
@@ -124,7 +119,7 @@ class Training:
         batch = self._replay.sample(agent.batch_size, self._rng, n_step=agent.n_step, gamma=agent.gamma)
         if not len(batch.actions):
             return {}
-        loss, _, values = self._dqn.update(batch, learning_rate_at(self.done / self.total, self._settings))
+        loss, _, values = self._dqn.update(batch, self.done)
         if not (largest := np.abs(values).max()) < self._value_limit:
             raise JobError(
                 f"The weights diverged after {self.done:,} steps: an action's value reached {largest:.3g}.",

@@ -11,10 +11,10 @@ from deceiver.core.mario.deep.run import Practice
 from deceiver.core.mario.engine.centred import Views
 from deceiver.core.mario.env import MarioVectorEnv
 from deceiver.core.mario.game import Game
-from deceiver.core.mario.level import Cell, Level
+from deceiver.core.mario.levels.level import Cell, Level
+from deceiver.core.mario.levels.tiles import TILE_PX
 from deceiver.core.mario.solver import Actions, solve
 from deceiver.core.mario.state import STATE, TICKS_PER_SECOND, Status, as_bytes
-from deceiver.core.mario.tiles import TILE_PX
 
 STALL_TICKS = 4 * TICKS_PER_SECOND
 NEAREST_RETRY, FURTHEST_RETRY = 4, 24  # steps before a death

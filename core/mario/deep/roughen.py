@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from deceiver.core.mario.structure import repair
-from deceiver.core.mario.tiles import IS_SOLID, Tile, Tiles
+from deceiver.core.mario.levels.structure import repair
+from deceiver.core.mario.levels.tiles import IS_SOLID, Tile, Tiles
 
 WIDEST_PIT, HIGHEST_STEP, HEADROOM = 10, 5, 5
 

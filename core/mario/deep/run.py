@@ -4,10 +4,10 @@ from typing import Annotated, Literal, NamedTuple, get_args
 
 from msgspec import Meta, Struct
 
-from deceiver.core.mario.agent_run import LEVELS_FILE, Share
-from deceiver.core.mario.gan import GAN_FILE, LevelGan, load_gan, read_gan
-from deceiver.core.mario.level import Level, digest_of, packed, unpacked
+from deceiver.core.mario.design.gan import GAN_FILE, LevelGan, load_gan, read_gan
+from deceiver.core.mario.learners.run import LEVELS_FILE, Share
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_levels
+from deceiver.core.mario.levels.level import Level, digest_of, packed, unpacked
 from deceiver.core.runs.files import load_tree, save_tree
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.inputs import Inputs, digest_of_arrays

@@ -10,10 +10,10 @@ from deceiver.core.mario.deep.edge import edge_windows
 from deceiver.core.mario.deep.pilot import Brain
 from deceiver.core.mario.deep.roughen import roughened
 from deceiver.core.mario.deep.run import DeepConfig, Material
-from deceiver.core.mario.level import Level, packed, unpacked
+from deceiver.core.mario.levels.level import Level, packed, unpacked
+from deceiver.core.mario.levels.structure import repair
+from deceiver.core.mario.levels.tiles import IS_SOLID, Tiles
 from deceiver.core.mario.solver import solve
-from deceiver.core.mario.structure import repair
-from deceiver.core.mario.tiles import IS_SOLID, Tiles
 from deceiver.core.seeds import stream_seed
 from deceiver.generators.level_gan import WINDOW_COLUMNS
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from deceiver.core.mario.engine.compiled import kernel, rule
 from deceiver.core.mario.engine.observe import FEATURES, fill_features
 from deceiver.core.mario.engine.terrain import cell_of, tile_at
+from deceiver.core.mario.levels.tiles import IS_FLOOR, TILE_PX, Tiles
 from deceiver.core.mario.state import HALF_WIDTH, Kind, State, States
-from deceiver.core.mario.tiles import IS_FLOOR, TILE_PX, Tiles
 
 FULL = 127  # stands for 1
 BEHIND, COLUMNS, ABOVE, ROWS = 3, 16, 6, 12  # of terrain, in tiles from his feet

@@ -41,7 +41,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
 def _drop_stale_cache() -> None:
     """numba notices an edit to a kernel's own file, but not to the rules and tables that it uses."""
     folder = Path(__file__).parent
-    shared = [folder.parent / "tiles.py", folder.parent / "state.py"]
+    shared = [folder.parent / "levels" / "tiles.py", folder.parent / "state.py"]
     edited = max(source.stat().st_mtime for source in [*folder.glob("*.py"), *shared])
     for index in folder.glob("__pycache__/*.nbi"):
         with suppress(OSError):

@@ -3,8 +3,7 @@
 from deceiver.core.mario.engine.compiled import rule
 from deceiver.core.mario.engine.entities import HEIGHT, KILL_SCORE, kill, spawn
 from deceiver.core.mario.engine.terrain import EDGE, cell_of, fall, spend, tile_at
-from deceiver.core.mario.state import HALF_WIDTH, Entity, Kind, State, Status
-from deceiver.core.mario.tiles import (
+from deceiver.core.mario.levels.tiles import (
     IS_CEILING,
     IS_HIDDEN,
     IS_PRIZE,
@@ -14,6 +13,7 @@ from deceiver.core.mario.tiles import (
     Tile,
     Tiles,
 )
+from deceiver.core.mario.state import HALF_WIDTH, Entity, Kind, State, Status
 
 TOUCH_PX = 12
 STOMP_SPEED = -15.2

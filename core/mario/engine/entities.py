@@ -4,6 +4,7 @@ import numpy as np
 
 from deceiver.core.mario.engine.compiled import rule
 from deceiver.core.mario.engine.terrain import cell_of, fall, rise, slide, tile_at
+from deceiver.core.mario.levels.tiles import IS_FLOOR, IS_SOLID, TILE_PX, Tile, Tiles
 from deceiver.core.mario.state import (
     HALF_WIDTH,
     MAX_ENTITIES,
@@ -13,7 +14,6 @@ from deceiver.core.mario.state import (
     Kind,
     State,
 )
-from deceiver.core.mario.tiles import IS_FLOOR, IS_SOLID, TILE_PX, Tile, Tiles
 
 FORGET_PX = 24 * TILE_PX  # entities vanish this far behind Mario, or ahead of his furthest place
 WALK_SPEED = 1.75

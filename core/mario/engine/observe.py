@@ -9,6 +9,7 @@ from deceiver.core.mario.engine.compiled import kernel, rule
 from deceiver.core.mario.engine.entities import HEIGHT, SHELL_SPEED, SPEED
 from deceiver.core.mario.engine.terrain import cell_of, tile_at
 from deceiver.core.mario.engine.tick import JUMP_TICKS, tick
+from deceiver.core.mario.levels.tiles import IS_HIDDEN, IS_PRIZE, IS_SOLID, TILE_PX, Tile, Tiles
 from deceiver.core.mario.state import (
     ACTION_BUTTONS,
     HALF_WIDTH,
@@ -19,7 +20,6 @@ from deceiver.core.mario.state import (
     States,
     Status,
 )
-from deceiver.core.mario.tiles import IS_HIDDEN, IS_PRIZE, IS_SOLID, TILE_PX, Tile, Tiles
 
 VIEW_ROWS, VIEW_COLUMNS = 13, 16
 VIEW_COLUMNS_BEHIND = 3  # which leaves the far side of the widest gap in sight

@@ -11,8 +11,8 @@ from deceiver.core.mario.engine.tick import (
     JUMP_TICKS,
     SPRINT_ACCELERATION,
 )
+from deceiver.core.mario.levels.tiles import IS_SOLID, TILE_PX, Tiles
 from deceiver.core.mario.state import Kind, State, States
-from deceiver.core.mario.tiles import IS_SOLID, TILE_PX, Tiles
 
 SPRINT_BACK, SPRINT_FORWARD = 2, 6  # the action after a sprint is that sprint with a jump
 ARC_TICKS = 40

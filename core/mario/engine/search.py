@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from deceiver.core.mario.engine.compiled import kernel, rule
 from deceiver.core.mario.engine.terrain import cell_of
 from deceiver.core.mario.engine.tick import JUMP, tick
+from deceiver.core.mario.levels.tiles import MAX_ROWS, TILE_PX, Tiles
 from deceiver.core.mario.state import ACTION_BUTTONS, STATE, Kind, State, States, Status
-from deceiver.core.mario.tiles import MAX_ROWS, TILE_PX, Tiles
 
 MAX_OPEN_STATES = 200_000  # 170 MB
 HORIZON_PX = 300 * TILE_PX  # no other route is sought further than this behind the furthest footing

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deceiver.core.mario.engine.compiled import rule
+from deceiver.core.mario.levels.tiles import IS_FLOOR, IS_SOLID, SPENT, TILE_PX, Tiles
 from deceiver.core.mario.state import HALF_WIDTH, REMEMBERED_COLUMNS, State
-from deceiver.core.mario.tiles import IS_FLOOR, IS_SOLID, SPENT, TILE_PX, Tiles
 
 # A body ends just short of its right and lower edges, so that it can touch a wall without entering it.
 EDGE = 1 / 1024

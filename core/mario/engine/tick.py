@@ -15,6 +15,7 @@ from deceiver.core.mario.engine.terrain import (
     slide,
     tile_at,
 )
+from deceiver.core.mario.levels.tiles import IS_CEILING, IS_SOLID, TILE_PX, Tiles
 from deceiver.core.mario.state import (
     BACKTRACK_COLUMNS,
     BIG_HEIGHT,
@@ -25,7 +26,6 @@ from deceiver.core.mario.state import (
     States,
     Status,
 )
-from deceiver.core.mario.tiles import IS_CEILING, IS_SOLID, TILE_PX, Tiles
 
 WALK_ACCELERATION, SPRINT_ACCELERATION, FRICTION = 0.6, 1.2, 0.89
 REST_SPEED = 0.5

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from deceiver.core.mario.agent_run import levels_of
+from deceiver.core.mario.learners.run import levels_of
 from deceiver.core.runs.folder import RunFolder
 
 SKY = "-" * 40 + "\n"

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from deceiver.core.atari.outputs import Outputs
+from deceiver.core.methods.clips.outputs import Outputs
 from deceiver.core.runs.folder import RunFolder
 
 SMOKE = ("run", "boxing", "--preset", "smoke", "--set", "threads=1")

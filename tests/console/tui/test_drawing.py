@@ -8,7 +8,7 @@ from deceiver.console.tui.pixels import motion, picture, still
 from deceiver.console.tui.plot import MARGIN, Trace, plot
 from deceiver.console.tui.text import paragraph, short
 from deceiver.console.tui.theme import DARK, Palette
-from deceiver.core.mario.tiles import Tile
+from deceiver.core.mario.levels.tiles import Tile
 from deceiver.core.runs.curves import Curve
 
 PALETTE = Palette(DARK.to_color_system().generate(), dark=True)

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from deceiver.core.jobs import execute
-from deceiver.core.mario.gan_run import GanConfig, create_gan_run
+from deceiver.core.mario.design.run import GanConfig, create_gan_run
 from deceiver.core.mario.level_files import read_level
 from deceiver.core.settings import resolve
 

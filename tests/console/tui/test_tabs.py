@@ -3,7 +3,7 @@ import pytest
 
 from deceiver.console.tui.chart import Chart
 from deceiver.console.tui.pixels import motion
-from deceiver.core.atari.outputs import Outputs
+from deceiver.core.methods.clips.outputs import Outputs
 from deceiver.core.runs.files import save_tree
 
 

@@ -7,8 +7,8 @@ from PIL import Image, ImageSequence
 
 from deceiver.console.cli.app import main
 from deceiver.console.viewer.export import write_gif
-from deceiver.core.atari.outputs import Outputs
-from deceiver.core.mario.gan import KIND
+from deceiver.core.mario.design.gan import KIND
+from deceiver.core.methods.clips.outputs import Outputs
 
 
 @pytest.fixture
@@ -178,7 +178,7 @@ def test_damaged_and_missing_outputs_are_named(command, smoke_copy):
     assert "samples.npy is damaged" in command("view-samples", "--export", "a.png", status=2)
     outputs.path("labels").unlink()
     assert "no synthetic clips" in command("view-samples", "--source", "synthetic", status=2)
-    outputs.agent_path.write_bytes(b"torn")
+    (smoke_copy.path / "agent.safetensors").write_bytes(b"torn")
     assert "agent.safetensors is damaged" in command("watch", "--export", "a.png", status=2)
 
 

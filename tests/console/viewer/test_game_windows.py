@@ -12,16 +12,16 @@ from deceiver.console.viewer.mario import PLAYER, MarioScene
 from deceiver.console.viewer.mario_overlay import centred_layers
 from deceiver.console.viewer.samples import SamplesScene
 from deceiver.console.viewer.watch import WatchScene
-from deceiver.core.atari.config import AtariConfig
-from deceiver.core.atari.gallery import RunGalleries, Selection
-from deceiver.core.atari.showing import Showing
 from deceiver.core.errors import JobError
 from deceiver.core.mario.engine.observe import Seen
 from deceiver.core.mario.game import Game
 from deceiver.core.mario.players import PLAYERS
 from deceiver.core.mario.playlist import Playlist, from_files
 from deceiver.core.mario.state import Button
+from deceiver.core.methods.config import RunConfig
+from deceiver.core.methods.gallery import RunGalleries, Selection
 from deceiver.core.settings import nested, resolve
+from deceiver.core.training.showing import Showing
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def watcher(use, smoke_copy):
 
 
 def test_watch_plays_at_the_consoles_speed_and_pauses_steps_and_speeds_up(watcher):
-    emulator = watcher.scene.showing.emulator
+    emulator = watcher.scene.showing.game
     watcher.wait(0.44)
     assert emulator.steps == 6
     watcher.press("space")
@@ -48,11 +48,9 @@ def test_watch_plays_at_the_consoles_speed_and_pauses_steps_and_speeds_up(watche
 
 def test_watch_shows_the_colour_screen_and_every_q_value(watcher):
     showing = watcher.scene.showing
-    assert {f"{value:.3f}" for value in showing.values} | set(showing.emulator.action_names) <= set(
-        watcher.texts
-    )
+    assert {f"{value:.3f}" for value in showing.values} | set(showing.game.action_names) <= set(watcher.texts)
     on_screen = pygame.surfarray.array3d(pygame.display.get_surface())
-    assert (on_screen == showing.emulator.picture()[50, 80]).all(axis=2).mean() > 0.1
+    assert (on_screen == showing.viewed.picture()[50, 80]).all(axis=2).mean() > 0.1
 
 
 def test_watch_goes_on_to_the_next_game_even_if_the_run_is_gone(watcher):
@@ -71,7 +69,7 @@ def test_watch_goes_on_to_the_next_game_even_if_the_run_is_gone(watcher):
 )
 def test_watch_says_whether_actions_are_sticky(use, smoke_copy, chance, words):
     changes = {"emulator.sticky_actions": chance, "emulator.max_episode_steps": 1}
-    smoke_copy.write_config(resolve(AtariConfig, smoke_copy.settings(), changes))
+    smoke_copy.write_config(resolve(RunConfig, smoke_copy.settings(), changes))
     watcher = use(WatchScene(Showing(smoke_copy)))
     assert watcher.reads(f"boxing {words}")
     watcher.press(".")

@@ -5,8 +5,8 @@ import pygame
 import pytest
 
 from deceiver.console.viewer.samples import SamplesScene
-from deceiver.core.atari.gallery import RunGalleries, Selection
-from deceiver.core.atari.outputs import Outputs
+from deceiver.core.methods.clips.outputs import Outputs
+from deceiver.core.methods.gallery import RunGalleries, Selection
 from deceiver.core.runs.files import save_tree
 from deceiver.core.runs.folder import RunFolder
 

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 import deceiver
 from deceiver import Augmenter, Experience, InputError
-from deceiver.core.atari.training import AgentTraining
+from deceiver.core.training.loop import Training
 
 CLIPS = np.arange(2 * 6, dtype=np.uint8).reshape(2, 6, 1, 1)
 WHOLE = {"clips": CLIPS, "actions": [3, 1], "rewards": [[1, 2], [0, -4]], "terminal": [False, True]}
@@ -141,14 +141,14 @@ def test_a_run_and_its_agent_leave_the_callers_random_state_and_flags(monkeypatc
 
 
 def test_ctrl_c_saves_a_run_and_then_ends_the_script(monkeypatch):
-    update = AgentTraining.update
+    update = Training.update
 
     def interrupted(training):
         if training.total == 60 and not training.updates:
             os.kill(os.getpid(), signal.SIGINT)
         return update(training)
 
-    monkeypatch.setattr(AgentTraining, "update", interrupted)
+    monkeypatch.setattr(Training, "update", interrupted)
     settings = {"agent.warmup_steps": 10, "eval.every_steps": 0, "threads": 1}
     with pytest.raises(KeyboardInterrupt):
         deceiver.run("pong", preset="smoke", method="none", steps=60, settings=settings)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from deceiver import Augmenter, Experience
-from deceiver.core.atari.games import IMPORTS
+from deceiver.core.imports import IMPORTS
 
 PAGE = (Path(__file__).parents[3] / "docs" / "api.md").read_text("utf-8")
 CATCH, RUNS, SB3, LOOP = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)

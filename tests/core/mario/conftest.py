@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from deceiver.core.mario.level_text import parse_level
+from deceiver.core.mario.levels.text import parse_level
 from deceiver.core.runs.session import Session, Stopped
 
 

@@ -2,14 +2,14 @@ import pytest
 
 from deceiver.core.errors import InputError, JobError
 from deceiver.core.jobs import execute
-from deceiver.core.mario.agent_job import Training
-from deceiver.core.mario.agent_run import AgentConfig, agent_config, create_agent_run
 from deceiver.core.mario.death_map import death_line
 from deceiver.core.mario.evaluation import evaluate, summarise
-from deceiver.core.mario.features import paper_view, state_features
 from deceiver.core.mario.game import Game
-from deceiver.core.mario.learners import Pilot
-from deceiver.core.mario.level_text import format_level
+from deceiver.core.mario.learners.features import paper_view, state_features
+from deceiver.core.mario.learners.job import Training
+from deceiver.core.mario.learners.pilot import Pilot
+from deceiver.core.mario.learners.run import AgentConfig, agent_config, create_agent_run
+from deceiver.core.mario.levels.text import format_level
 from deceiver.core.mario.players import PLAYERS, built_in_name, find_player
 from deceiver.core.mario.state import ACTION_NAMES
 from deceiver.core.reports.report import write_report

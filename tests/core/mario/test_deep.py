@@ -12,20 +12,20 @@ from deceiver.core.mario.deep.pilot import Brain, DeepPilot, load_brain
 from deceiver.core.mario.deep.practice import Games
 from deceiver.core.mario.deep.run import DeepConfig, Material, Practice, create_deep_run, deep_config
 from deceiver.core.mario.deep.stream import Stream
-from deceiver.core.mario.deep.study import plan_study
+from deceiver.core.mario.design.gan import load_gan
+from deceiver.core.mario.design.run import GanConfig, create_gan_run
 from deceiver.core.mario.engine.centred import SIZE
 from deceiver.core.mario.evaluation import evaluate
-from deceiver.core.mario.gan import load_gan
-from deceiver.core.mario.gan_run import GanConfig, create_gan_run
 from deceiver.core.mario.generate import generate
 from deceiver.core.mario.level_files import BUNDLED_LEVELS
-from deceiver.core.mario.level_text import format_level
+from deceiver.core.mario.levels.text import format_level
 from deceiver.core.mario.players import find_player
 from deceiver.core.mario.solver import solve
 from deceiver.core.reports.report import write_report
+from deceiver.core.reports.standings import standings_of
 from deceiver.core.settings import resolve
 from deceiver.core.sweeps.grid import load_sweep
-from deceiver.core.sweeps.standings import standings_of
+from deceiver.core.sweeps.study import plan_study
 
 SPRINT, JUMP = 6, 8
 SMALL = {

@@ -5,9 +5,9 @@ import pytest
 
 from deceiver.core.errors import InputError
 from deceiver.core.jobs import execute
-from deceiver.core.mario.gan import GAN_FILE, load_gan
-from deceiver.core.mario.gan_job import train_gan
-from deceiver.core.mario.gan_run import GanConfig, create_gan_run, read_corpus, sample_levels
+from deceiver.core.mario.design.gan import GAN_FILE, load_gan
+from deceiver.core.mario.design.job import train_gan
+from deceiver.core.mario.design.run import GanConfig, create_gan_run, read_corpus, sample_levels
 from deceiver.core.mario.level_files import BUNDLED_LEVELS
 from deceiver.core.runs.files import save_tree
 from deceiver.core.runs.session import Session

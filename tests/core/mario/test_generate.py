@@ -6,18 +6,18 @@ from PIL import Image
 
 from deceiver.core.errors import InputError, JobError
 from deceiver.core.mario.assess import assess
+from deceiver.core.mario.design.gan import LevelGan, load_gan
+from deceiver.core.mario.design.run import read_corpus
+from deceiver.core.mario.design.segments import SegmentSearch
 from deceiver.core.mario.export import export
 from deceiver.core.mario.game import Game
-from deceiver.core.mario.gan import LevelGan, load_gan
-from deceiver.core.mario.gan_run import read_corpus
 from deceiver.core.mario.generate import generate
 from deceiver.core.mario.level_files import read_level
-from deceiver.core.mario.level_text import Format, format_level
+from deceiver.core.mario.levels.structure import broken
+from deceiver.core.mario.levels.text import Format, format_level
+from deceiver.core.mario.levels.tiles import Tile
 from deceiver.core.mario.request import Request, parse_difficulty
-from deceiver.core.mario.segments import SegmentSearch
 from deceiver.core.mario.state import Status
-from deceiver.core.mario.structure import broken
-from deceiver.core.mario.tiles import Tile
 
 
 def relabelled(tile_for):

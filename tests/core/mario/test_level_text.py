@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from deceiver.core.errors import InputError
-from deceiver.core.mario.level import Level
 from deceiver.core.mario.level_files import read_level, read_levels, write_new_file
-from deceiver.core.mario.level_text import Format, as_vglc, format_level, parse_level
-from deceiver.core.mario.structure import repair
-from deceiver.core.mario.tiles import Tile
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.structure import repair
+from deceiver.core.mario.levels.text import Format, as_vglc, format_level, parse_level
+from deceiver.core.mario.levels.tiles import Tile
 
 CLEAN = "----------\n--?Q-E--o-\n-----<>-B-\n-E-S-[]-b-\nXXXX-XXXXX\n"
 

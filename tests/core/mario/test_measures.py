@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from deceiver.core.mario.level import Level
-from deceiver.core.mario.level_text import format_level
-from deceiver.core.mario.likeness import copied_share, distinct_share, mean_difference, pattern_kl
-from deceiver.core.mario.structure import broken, count, repair
+from deceiver.core.mario.design.likeness import copied_share, distinct_share, mean_difference, pattern_kl
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.structure import broken, count, repair
+from deceiver.core.mario.levels.text import format_level
 
 
 def grid(*rows):

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deceiver.core.mario.game import Game, play
-from deceiver.core.mario.level import Level
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.tiles import IS_SOLID, Tile
 from deceiver.core.mario.state import Button, Kind, Status
-from deceiver.core.mario.tiles import IS_SOLID, Tile
 
 RIGHT, LEFT, JUMP, SPRINT = Button.RIGHT, Button.LEFT, Button.JUMP, Button.SPRINT
 FLOOR_Y = 13 * 16

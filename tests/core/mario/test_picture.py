@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from deceiver.core.mario.art.sprites import sheet
 from deceiver.core.mario.game import Game
-from deceiver.core.mario.level import Level
+from deceiver.core.mario.levels.level import Level
+from deceiver.core.mario.levels.tiles import IS_HIDDEN, Tile
 from deceiver.core.mario.picture import camera, frame, level_picture
-from deceiver.core.mario.sprites import sheet
 from deceiver.core.mario.state import Button, Kind
-from deceiver.core.mario.tiles import IS_HIDDEN, Tile
 
 FUR = (0xF9, 0x8A, 0x32)
 

@@ -2,11 +2,12 @@ import pytest
 
 from deceiver.core.errors import InputError
 from deceiver.core.mario.game import Game, play
+from deceiver.core.mario.learners.pilot import heuristic
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_levels
-from deceiver.core.mario.players import find_player, heuristic
+from deceiver.core.mario.levels.structure import broken
+from deceiver.core.mario.players import find_player
 from deceiver.core.mario.solver import solve
 from deceiver.core.mario.state import Status
-from deceiver.core.mario.structure import broken
 
 
 def gap(sketch, width):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from deceiver.core.mario.game import Game
+from deceiver.core.mario.levels.tiles import Tile
 from deceiver.core.mario.state import MAX_ENTITIES, Button, Kind, Status
-from deceiver.core.mario.tiles import Tile
 
 FLOOR = "X" * 40
 

@@ -1,22 +1,22 @@
 """Every setting of every kind of run tells arms apart, unless it is listed here."""
 
 from contextlib import suppress
-from pkgutil import resolve_name
 
 import pytest
 
 from deceiver.core.errors import InputError
-from deceiver.core.jobs import JOBS, execute
-from deceiver.core.mario.agent_run import agent_config, create_agent_run
+from deceiver.core.jobs import execute
+from deceiver.core.mario.learners.run import agent_config, create_agent_run
 from deceiver.core.mario.level_files import BUNDLED_LEVELS
 from deceiver.core.reports.arms import deciding_traits, into_arms, telling_keys
 from deceiver.core.reports.mario import AgentResult
+from deceiver.core.reports.standings import standings_of
 from deceiver.core.runs.comparison import INCIDENTAL, grouped
+from deceiver.core.runs.kinds import KINDS, kind_called
 from deceiver.core.runs.listing import read_entry
 from deceiver.core.runs.metrics import read_metrics
 from deceiver.core.runs.store import create_run
 from deceiver.core.settings import describe, flatten, resolve
-from deceiver.core.sweeps.standings import standings_of
 
 HARMLESS = {
     "atari": {
@@ -49,9 +49,9 @@ def with_another_value(schema, base, key):
     return None
 
 
-@pytest.mark.parametrize("kind", JOBS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_every_setting_tells_runs_apart_unless_it_is_harmless(kind):
-    schema, (base, head) = resolve_name(JOBS[kind].schema), BASES.get(kind, ({}, None))
+    schema, (base, head) = kind_called(kind).schema, BASES.get(kind, ({}, None))
     assert INCIDENTAL & describe(schema).keys() == HARMLESS[kind]
 
     def made(config):

@@ -5,25 +5,25 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from deceiver.core.atari.config import AtariConfig, atari_config
-from deceiver.core.atari.games import short_name
-from deceiver.core.atari.outputs import Outputs
 from deceiver.core.errors import InputError
+from deceiver.core.games.names import short_name
+from deceiver.core.methods.clips.outputs import Outputs
+from deceiver.core.methods.config import RunConfig, run_config
 from deceiver.core.reports.analysis import Analysis
 from deceiver.core.reports.findings import findings_of
 from deceiver.core.reports.report import export_tensorboard, write_report
 from deceiver.core.reports.results import load_results, mean_curve, runs_named
+from deceiver.core.reports.standings import standings_of
 from deceiver.core.runs.comparison import grouped
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.listing import read_entry
 from deceiver.core.runs.session import Session
 from deceiver.core.runs.store import create_run
-from deceiver.core.sweeps.standings import standings_of
 
 
 def run_scoring(scores, *, every=100, apart=0, reported=None, notes=(), inputs=None, **settings):
     """A real run folder, whose job only logs an evaluation `every` so many steps."""
-    config = atari_config(
+    config = run_config(
         {"steps": every * len(scores), "emulator.sticky_actions": 0},
         {key.replace("__", "."): v for key, v in settings.items()},
     )
@@ -149,7 +149,7 @@ def test_metrics_export_to_tensorboard_once_however_often_asked(tmp_path):
 
 @pytest.mark.parametrize("game", ["mine:../../Up-v0", "../../<i>$\\frac$"])
 def test_a_strangers_game_names_no_file_outside_the_report(game, smoke_copy, tmp_path):
-    smoke_copy.write_config(replace(smoke_copy.config(AtariConfig), game=game))
+    smoke_copy.write_config(replace(smoke_copy.config(RunConfig), game=game))
     report = write_report([smoke_copy], out := tmp_path / "a" / "b" / "out")
     assert {path.parent for path in tmp_path.rglob("*.png")} == {out}
     assert "<i>" not in report.page.read_text()

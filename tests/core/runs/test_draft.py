@@ -3,20 +3,22 @@ import asyncio
 import psutil
 import pytest
 
-from deceiver.core.atari.config import atari_config
 from deceiver.core.errors import InputError, JobError
-from deceiver.core.mario.agent_run import agent_config
 from deceiver.core.mario.deep.run import deep_config
+from deceiver.core.mario.drafts import AgentDraft
+from deceiver.core.mario.learners.run import agent_config
 from deceiver.core.mario.level_shelf import generate_arguments
+from deceiver.core.methods.config import run_config
+from deceiver.core.methods.draft import RunDraft
 from deceiver.core.runs import usage
 from deceiver.core.runs.detached import command_line, document_of
-from deceiver.core.runs.draft import AgentDraft, AtariDraft, Resumption, clone_of
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.redraft import Resumption, clone_of
 from deceiver.core.runs.store import create_run
 
 
 def test_a_command_holds_only_what_differs_from_the_preset():
-    draft = AtariDraft()
+    draft = RunDraft()
     draft.values = {
         "game": "Space-Invaders",
         "preset": "quick",
@@ -31,7 +33,7 @@ def test_a_command_holds_only_what_differs_from_the_preset():
 
 
 def test_a_clone_has_every_setting_and_no_taken_name():
-    config = atari_config({"game": "boxing", "preset": "paper", "synthetic.threshold": "auto", "seed": 3})
+    config = run_config({"game": "boxing", "preset": "paper", "synthetic.threshold": "auto", "seed": 3})
     draft = clone_of(create_run("atari", config, seed=3, stem="run"))
     assert draft.config() == config
     draft.name = "run-1"
@@ -68,12 +70,12 @@ def test_the_deep_agent_has_settings_of_its_own(tmp_path):
 
 
 def test_cloning_a_run_tries_no_module_that_it_names():
-    config = atari_config({"game": "strangers:Game-v0"})
+    config = run_config({"game": "strangers:Game-v0"})
     assert clone_of(create_run("atari", config, seed=0, stem="run")).timing_arguments() == []
 
 
 def test_a_resumption_offers_what_may_change_and_never_names_a_run_like_an_option():
-    made = create_run("atari", atari_config(), seed=0, stem="run")
+    made = create_run("atari", run_config(), seed=0, stem="run")
     run = RunFolder(made.path.rename(made.path.with_name("--help")))
     draft = Resumption(run)
     draft.values = {"synthetic.weight": "0.75"}

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 import deceiver
-from deceiver.core.atari.showing import Showing
+from deceiver.core.mario.design.gan import load_gan
 from deceiver.core.mario.evaluation import evaluate
-from deceiver.core.mario.gan import load_gan
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_level
 from deceiver.core.mario.players import find_player
+from deceiver.core.training.showing import Showing
 
 STORED = Path(__file__).parents[2] / "data" / "format-1"
 
@@ -63,7 +63,7 @@ def test_a_run_of_ones_own_game_keeps_its_grey_frames(stored, monkeypatch):
     summary = (run := stored("own-stopped")).resume().summary()
     assert (summary["status"], summary["env_steps"], summary["updates"]) == ("finished", 300, 6)
     assert not any("new episodes" in note for note in summary["notes"])
-    assert np.unique(Showing(run.folder).game.stack).tolist() == [0, 76]
+    assert np.unique(Showing(run.folder).episode.stack).tolist() == [0, 76]
 
 
 def test_a_count_beyond_todays_limit_still_opens(stored):

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from deceiver.core.atari.config import atari_config
-from deceiver.core.mario.agent_run import AgentConfig
 from deceiver.core.mario.deep.run import DeepConfig
+from deceiver.core.mario.learners.run import AgentConfig
+from deceiver.core.methods.config import run_config
 from deceiver.core.runs import histories
 from deceiver.core.runs.comparison import differing_settings, grouped
 from deceiver.core.runs.folder import RunFolder
@@ -18,7 +18,7 @@ from deceiver.core.runs.store import create_run
 
 
 def make(name, settings=None, status="finished", process=None, **state):
-    run = create_run("atari", atari_config(settings or {}), seed=0, stem="run", name=name)
+    run = create_run("atari", run_config(settings or {}), seed=0, stem="run", name=name)
     run.write_json("state.json", RunState(process or Process.current(), time.time(), status, **state))
     return run
 

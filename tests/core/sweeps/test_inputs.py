@@ -6,20 +6,21 @@ import sys
 
 import pytest
 
-from deceiver.core.atari.game_code import game_inputs
 from deceiver.core.errors import InputError
 from deceiver.core.jobs import execute
-from deceiver.core.mario.deep.study import plan_study
-from deceiver.core.mario.gan_run import GanConfig, create_gan_run
+from deceiver.core.mario.design.run import GanConfig, create_gan_run
 from deceiver.core.mario.level_files import BUNDLED_LEVELS
+from deceiver.core.methods.config import RunConfig
+from deceiver.core.reports.standings import standings_of
+from deceiver.core.runs.code import code_inputs
 from deceiver.core.runs.comparison import grouped
+from deceiver.core.runs.kinds import kind_called
 from deceiver.core.runs.listing import read_entry
 from deceiver.core.runs.store import delete_run
 from deceiver.core.settings import resolve
 from deceiver.core.sweeps.grid import load_sweep
-from deceiver.core.sweeps.kinds import KINDS
 from deceiver.core.sweeps.plan import in_charge
-from deceiver.core.sweeps.standings import standings_of
+from deceiver.core.sweeps.study import plan_study
 from deceiver.core.sweeps.worker import carry_out
 
 GAME = """
@@ -58,7 +59,7 @@ def made(file):
         return (
             member.run
             if member.run.path.exists()
-            else KINDS[sweep.kind].create(member.config, member.run.name)
+            else kind_called(sweep.kind).create(member.config, member.run.name)
         )
 
 
@@ -159,10 +160,10 @@ def test_a_games_code_is_followed_through_its_package_without_being_imported(tmp
     }
     for name, text in (files | {"unused": ""}).items():
         (package / f"{name}.py").write_text(text)
-    digests = [game_inputs("arcade:Game-v0")["game"]]
+    digests = [code_inputs(RunConfig(game="arcade:Game-v0"))["game"]]
     for name in ("unused", "rules"):
         (package / f"{name}.py").write_text("speed = 2")
-        digests.append(game_inputs("arcade:Game-v0")["game"])
+        digests.append(code_inputs(RunConfig(game="arcade:Game-v0"))["game"])
     assert digests[0] == digests[1] != digests[2]
     assert "arcade" not in sys.modules
-    assert game_inputs("pong") == game_inputs("nowhere:Game-v0") == {}
+    assert code_inputs(RunConfig(game="pong")) == code_inputs(RunConfig(game="nowhere:Game-v0")) == {}

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from deceiver.core.reports.standings import standings_of
+from deceiver.core.runs.kinds import kind_called
 from deceiver.core.settings import resolve
 from deceiver.core.sweeps.grid import load_sweep
-from deceiver.core.sweeps.kinds import KINDS
 from deceiver.core.sweeps.plan import in_charge, unfinished
 from deceiver.core.sweeps.record import find_sweep, status_of
-from deceiver.core.sweeps.standings import standings_of
 from deceiver.core.sweeps.worker import carry_out
 
 
@@ -65,7 +65,7 @@ def test_a_stored_sweep_that_lost_its_name_is_found_by_its_own_file_alone():
 
 @pytest.mark.parametrize("source", ["опыт.toml", "new.toml"])
 def test_a_later_release_may_change_a_default_and_add_a_setting(source, monkeypatch):
-    kind = KINDS["mario-agent"]
+    kind = kind_called("mario-agent")
     if source == "new.toml":
         Path(source).write_text('kind = "mario-agent"\nseed = [0, 1]')
         with in_charge(sweep := load_sweep(source)):
@@ -79,7 +79,7 @@ def test_a_later_release_may_change_a_default_and_add_a_setting(source, monkeypa
     def configure(layer):
         return resolve(Later, {"checkpoints": False, "novelty": 1}, layer)
 
-    monkeypatch.setitem(KINDS, "mario-agent", kind._replace(schema=Later, configure=configure))
+    monkeypatch.setattr("deceiver.core.mario.kinds.AGENT", kind._replace(schema=Later, configure=configure))
     sweep = load_sweep(source, {"seed": "0,1,2"})
     assert [member.run for member in sweep.members[:2]] == before
     assert sweep.kept == {"checkpoints": True, "novelty": 0}

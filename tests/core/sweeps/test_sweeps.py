@@ -74,7 +74,7 @@ def test_the_cost_counts_shared_generators_once(sweep_file, monkeypatch):
     from deceiver.core.runs.state import Stage
 
     stages = [Stage("generate", 100, "samples", 1.0), Stage("agent", 10, "steps", 1.0)]
-    monkeypatch.setattr("deceiver.core.sweeps.kinds.expected_stages", lambda config: stages)
+    monkeypatch.setattr("deceiver.core.methods.kind.expected_stages", lambda config: stages)
     cost = cost_of(load_sweep(sweep_file("seed = [0, 1]\nsynthetic.weight = [0.1, 0.2, 0.3]")))
     assert (cost.runs_left, cost.run_seconds) == (6, 2 * 100 + 6 * 10)
 
@@ -93,7 +93,7 @@ def pool_on(sweep_file, monkeypatch):
         monkeypatch.setattr(local.machine, "free_memory_bytes", lambda: memory)
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", ",".join(gpus))
         monkeypatch.setattr("torch.cuda.device_count", lambda: len(gpus))
-        monkeypatch.setattr("deceiver.core.sweeps.kinds.expected_stages", lambda config: [])
+        monkeypatch.setattr("deceiver.core.methods.kind.expected_stages", lambda config: [])
         monkeypatch.setattr(local.subprocess, "Popen", process)
         sweep = load_sweep(sweep_file('method = "none"\nseed = [0, 1, 2, 3, 4, 5]'))
         sweep.record.folder.path.mkdir(parents=True)

@@ -1,1 +1,0 @@
-"""The Deceiver method on Atari games."""

@@ -1,0 +1,1 @@
+"""Sprites and scenery, as arrays."""

@@ -1,0 +1,1 @@
+"""The level GAN: training it, and searching its latent space."""

@@ -1,0 +1,1 @@
+"""The Mario paper's learners, and the runs that train them."""

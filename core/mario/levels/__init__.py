@@ -1,0 +1,1 @@
+"""A level's tiles, its structure and its text."""

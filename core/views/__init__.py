@@ -1,0 +1,1 @@
+"""How a game's screens become the frames that an agent's states are stacked from."""

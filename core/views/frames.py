@@ -1,0 +1,39 @@
+"""The two kinds of frame, pictures and vectors: what is usual of them, and how people see them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FRAME_SHAPE = (84, 84)
+MOST_NUMBERS = 1024  # in a vector
+_SIDE = 42
+
+
+def is_vector(frames: NDArray[Any]) -> bool:
+    return bool(frames.dtype == np.float32)
+
+
+def blank_frames(count: tuple[int, ...], shape: Sequence[int]) -> NDArray[Any]:
+    return np.zeros((*count, *shape), np.float32 if len(shape) == 1 else np.uint8)
+
+
+def background_of(frames: NDArray[Any]) -> NDArray[Any]:
+    """Each pixel's median. Of vectors, each number's mean and spread, as (2, number)."""
+    if not is_vector(frames):
+        return np.asarray(np.median(frames, axis=0), np.uint8)
+    spread = frames.std(axis=0, dtype=np.float64)
+    return np.array([frames.mean(axis=0, dtype=np.float64), np.where(spread > 1e-6, spread, 1)], np.float32)
+
+
+def pictured(frames: NDArray[Any], background: NDArray[Any] | None = None) -> NDArray[np.uint8]:
+    """Pictures stay as they are. A vector has a bar for each number, up or down from its mean."""
+    if not is_vector(frames):
+        return frames
+    scores = frames if background is None else (frames - background[0]) / background[1]
+    width, heights = max(_SIDE, frames.shape[-1]), np.linspace(3, -3, _SIDE)[:, None]
+    places = (np.arange(width) + 0.5) * frames.shape[-1] / width
+    bars = np.arcsinh(scores)[..., None, places.astype(int)]
+    filled = (np.abs(heights - bars / 2) <= np.abs(bars) / 2 + 4 / _SIDE) & (np.abs(places % 1 - 0.5) < 0.4)
+    return np.where(filled, np.uint8(230), np.uint8(30))
