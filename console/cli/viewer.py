@@ -8,7 +8,6 @@ from deceiver.console.cli.options import Force, RunName
 from deceiver.console.cli.output import terminal
 from deceiver.console.cli.window_options import ExportOption, SecondsOption, SizeOption, destination, is_gif
 from deceiver.core.errors import InputError
-from deceiver.core.training.settings import agent_path
 
 app = typer.Typer()
 
@@ -90,6 +89,7 @@ def watch(
 ) -> None:
     """Watch a run's agent play in colour, beside what it sees and its Q-values."""
     from deceiver.core.runs.store import find_run
+    from deceiver.core.training.settings import agent_path
 
     run = find_run(name, lambda run: agent_path(run).exists(), "run with an Atari agent")
     place = destination(export, size, seconds, "get its scores alone: deceiver eval", force=force)

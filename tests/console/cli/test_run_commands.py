@@ -162,3 +162,9 @@ def test_looking_at_runs_imports_no_torch(smoke_copy, arguments):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "typer" in imports
     assert "torch" not in imports
+
+
+def test_help_loads_nothing_that_only_a_command_needs():
+    code = "import sys, deceiver.console.cli.app; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not {"msgspec", "numpy", "psutil", "torch"} & set(loaded.split())
