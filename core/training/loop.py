@@ -1,6 +1,6 @@
 """The agent's stage: act, store, and learn from the batches that the method makes up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -23,7 +23,7 @@ from deceiver.core.training.weights import new_learner
 from deceiver.core.views.fit import GREY, Fit
 
 
-def _checked(batch: Any, like: Batch, count: int, name: str, actions: int) -> Batch:
+def _checked(batch: Any, like: Sequence[Any], count: int, name: str, actions: int) -> Batch:
     """A method's batch, with the columns of `like`. Its `count` is fixed, so that arms stay level."""
     if not isinstance(batch, Batch):
         raise JobError(f"The method {name} gave a {type(batch).__name__}, and not a deceiver.Batch.")
