@@ -39,7 +39,9 @@ def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, in
         nearest = int(gallery.nearest[index])
         match, action = real.clips[nearest], scene.run.action_names[real.actions[nearest]]
         differing = np.count_nonzero(change(match, clip))
-        verdict = f"{differing:,} of {clip.size:,} pixels differ" if differing else "it looks like a copy"
+        verdict = (
+            f"{differing:,} of {clip.size:,} pixels differ" if differing else "this sample is a copy of it"
+        )
         inside = panel(canvas, other, "Nearest real sample", f"#{nearest} · {action} · {verdict}")
         _strip(
             canvas, inside, match, scene.frame, _changed(match[scene.frame], clip[scene.frame]), "difference"
