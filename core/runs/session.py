@@ -44,6 +44,7 @@ class Session:
         self._started = time.monotonic() - self.state.seconds
         self._process = psutil.Process()
         self._checkpoints: dict[str, Checkpoint] = {}
+        self._writing = threading.Lock()
         self._metrics = MetricsWriter(folder.metrics_path)
 
     @property
@@ -122,6 +123,8 @@ class Session:
             )
 
     def save(self, name: str, loop: Loop, part: int = 1) -> None:
+        """The state goes first: a resume from this checkpoint would not report again what came before it."""
+        self._write_state()
         self.checkpoint(name, part).save(loop.state(), _rings(loop))
         self.stage(name).saved = part
 
@@ -179,6 +182,11 @@ class Session:
         save()
         self.check_stop()
 
+    def _write_state(self, *, durable: bool = False) -> None:
+        # A full disk must not hide the error that the job itself is about to report.
+        with self._writing, suppress(OSError):
+            self.folder.write_json(self.folder.state_path.name, self.state, durable=durable)
+
     def _beat(self, *, durable: bool = False) -> None:
         state = self.state
         state.heartbeat, state.seconds = time.time(), self.seconds
@@ -186,9 +194,7 @@ class Session:
         cuda = sys.modules.get("torch.cuda")
         if getattr(cuda, "_initialized", False) and cuda:
             state.gpu_memory_bytes = cuda.memory_reserved()
-        # A full disk must not hide the error that the job itself is about to report.
-        with suppress(OSError):
-            self.folder.write_json(self.folder.state_path.name, state, durable=durable)
+        self._write_state(durable=durable)
         if self._watch:
             try:
                 self._watch(state)

@@ -31,7 +31,7 @@ def remount(disk, options):
 
 def test_a_disk_that_fills_in_any_stage_fails_the_run_and_loses_nothing(disk, smoke_run, deceiver):
     run, arguments = RunFolder(disk / "mine"), RUN
-    for stage in ("agent: at 0", "predictor: at", "diffusion shared: at", "generate: at", "agent: at 1,500"):
+    for stage in ("agent: at 0", "predictor: at", "diffusion shared: at", "generate: at", "agent: at 1,688"):
         command = [sys.executable, "-m", "deceiver", *arguments, "--json"]
         process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         while not run.log_path.exists() or stage not in run.log_path.read_text():

@@ -236,3 +236,11 @@ def test_a_run_from_a_newer_format_asks_for_an_upgrade():
     (run.path / "manifest.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(InputError, match="Upgrade"):
         find_run(run.name)
+
+
+def test_what_was_reported_before_a_checkpoint_is_on_disk_with_it():
+    session = Session(run := new_run())
+    session.plan([Stage("count", 10, "steps")])
+    session.report(score=3)
+    session.save("count", Counting())
+    assert run.state().results == {"score": 3}
