@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from deceiver.generators.denoisers import PATCH, CompactDenoiser, DenseDenoiser, PaperDenoiser
+from deceiver.generators.lanes import Lane, snap
 from deceiver.generators.settings import NOISE_LEVELS, DiffusionSettings
 
 Clips = NDArray[Any]  # (clip, frame, height, width)
 
-_FULL_BOOST_LEVEL = 600
+_FULL_BOOST_LEVEL, _GUIDED_BOOST_LEVEL = 600, 400
+_SNAPPING_LEVEL = 600  # above it nothing has a place yet
 _CHANGE_GAIN = 3  # a vector changes in a step by much less than its spread
 
 
@@ -34,6 +36,7 @@ class Diffusion(nn.Module):
         super().__init__()
         self.settings, self.vectors = settings, background.dtype == np.float32
         self.compact = self.vectors or settings.network == "compact"
+        self.guided = settings.sampler == "guided" and self.compact and not self.vectors
         self.shape = (frames, *background.shape[self.vectors :])
         self.denoiser: nn.Module = (
             DenseDenoiser(math.prod(self.shape), settings.width)
@@ -92,26 +95,56 @@ class Diffusion(nn.Module):
         return (errors + 1e-8).sqrt().mean()
 
     @torch.no_grad()
-    def denoise(self, count: int, steps: int, generator: torch.Generator) -> Iterator[Tensor]:
+    def denoise(
+        self, count: int, steps: int, generator: torch.Generator, lanes: Sequence[Lane] = ()
+    ) -> Iterator[Tensor]:
         """The clips after each of `steps` steps from pure noise. With 1,000 this is ancestral sampling."""
+        x = _noise_like(self.encode(np.zeros((count, *self.shape), np.uint8)), generator)
+        if self.guided:
+            yield from self._denoise_guided(x, steps, generator, lanes)
+            return
         schedule = self._noise_schedule()
         # diffusers spaces levels in floats, which gives an extra, negative one for some numbers of steps.
         schedule.set_timesteps(
             timesteps=[round(NOISE_LEVELS * left / steps) - 1 for left in range(steps, 0, -1)]
         )
-        x = _noise_like(self.encode(np.zeros((count, *self.shape), np.uint8)), generator)
         for level in schedule.timesteps:
-            x = x.contiguous(memory_format=torch.channels_last)
-            predicted = self.denoiser(x, level.expand(count).to(x.device)).float()
+            predicted = self._predict(x, int(level))
             if steps < NOISE_LEVELS:
                 predicted *= 1 + self.boost * min(1.0, int(level) / _FULL_BOOST_LEVEL) ** 2
             x = schedule.step(predicted, level, x, generator=generator).prev_sample
             yield x
 
-    def sample(self, count: int, generator: torch.Generator, *, preview: bool = False) -> Clips:
-        few = preview or self.settings.sampler == "few-step"
+    def _predict(self, x: Tensor, level: int) -> Tensor:
+        levels = torch.full((len(x),), level, device=x.device)
+        predicted: Tensor = self.denoiser(x.contiguous(memory_format=torch.channels_last), levels)
+        return predicted.float()
+
+    def _denoise_guided(
+        self, x: Tensor, steps: int, generator: torch.Generator, lanes: Sequence[Lane]
+    ) -> Iterator[Tensor]:
+        """Each prediction gets real contents in its lanes, and then wholly new noise, so no flaw is carried on.
+
+        The levels lie closer together where the noise is low, since that is where small sprites form.
+        """
+        levels = [round((NOISE_LEVELS - 1) * (left / steps) ** 1.5) for left in range(steps, 0, -1)]
+        for step, level in enumerate(levels, 1):
+            x = self._predict(x, level) * (1 + self.boost * min(1.0, level / _GUIDED_BOOST_LEVEL) ** 2)
+            if lanes and level < _SNAPPING_LEVEL:
+                with torch.autocast(x.device.type, enabled=False):
+                    marks = functional.pixel_shuffle(x.contiguous(), PATCH) * self.scale
+                    snap(marks.flatten(0, 1), lanes)
+                x = functional.pixel_unshuffle(marks / self.scale, PATCH)
+            if step < steps:
+                x = self.noise_schedule.add_noise(x, _noise_like(x, generator), torch.tensor([levels[step]]))
+            yield x
+
+    def sample(
+        self, count: int, generator: torch.Generator, lanes: Sequence[Lane] = (), *, preview: bool = False
+    ) -> Clips:
+        few = preview or self.settings.sampler != "ancestral"
         steps = self.settings.sampling_steps if few else NOISE_LEVELS
-        return self.decode(deque(self.denoise(count, steps, generator), maxlen=1)[0])
+        return self.decode(deque(self.denoise(count, steps, generator, lanes), maxlen=1)[0])
 
     def calibrate(self, clips: Clips) -> None:
         """Find the `boost` at which samples differ from the background by as much as `clips` do.

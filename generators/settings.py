@@ -35,11 +35,11 @@ class DiffusionSettings(Struct, frozen=True, forbid_unknown_fields=True):
     learning_rate: Annotated[float, Meta(gt=0, le=1, description="The optimiser's step size.")] = 4e-3
     ema_decay: Annotated[float, Meta(ge=0, lt=1, description="Decay of the averaged weights.")] = 0.98
     sampler: Annotated[
-        Literal["few-step", "ancestral"],
-        Meta(description="Visit `sampling_steps` noise levels, or all 1,000."),
-    ] = "few-step"
+        Literal["guided", "few-step", "ancestral"],
+        Meta(description="Visit `sampling_steps` noise levels, with or without real lanes, or all 1,000."),
+    ] = "guided"
     sampling_steps: Annotated[
-        int, Meta(ge=1, le=NOISE_LEVELS, description="Steps of the few-step sampler and of previews.")
+        int, Meta(ge=1, le=NOISE_LEVELS, description="Steps of the first two samplers and of previews.")
     ] = 12
 
     def updates_on(self, clips: int, *, shared: bool = False) -> int:

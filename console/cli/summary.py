@@ -41,7 +41,9 @@ def _atari_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
         rows.append(("score", f"{score_in_words(summary)}, at step {summary['evaluated_at']:,}"))
     if synthetic["generated"]:
         kept = f"{synthetic['kept']:,} kept of {synthetic['generated']:,}"
-        rows.append(("synthetic", f"{kept}, at confidence {synthetic['threshold']:.2f} or more"))
+        kept += f", at confidence {synthetic['threshold']:.2f} or more"
+        kept += f"; {dropped:,} dropped as damaged" if (dropped := synthetic.get("dropped")) else ""
+        rows.append(("synthetic", kept))
     elif "file" in synthetic:
         rows.append(("synthetic", f"{synthetic['kept']:,} from {synthetic['file']}"))
     elif synthetic["kept"]:
@@ -89,13 +91,14 @@ def _print_details(details: dict[str, Any], *, checked: bool) -> None:
                 number(figures.density),
                 number(figures.coverage),
                 number(figures.memorised, ".1%"),
+                number(figures.damaged, ".1%"),
             )
             for sign, quality in details["quality"].items()
             for source, figures in (("generated", quality.generated), ("held-out real", quality.held_out))
             if figures
         ]
-        header = ("reward", "samples", "density", "coverage", "memorised")
-        print_table(rows, header=header, title="Sample quality", numeric=(2, 3, 4))
+        header = ("reward", "samples", "density", "coverage", "memorised", "damaged")
+        print_table(rows, header=header, title="Sample quality", numeric=(2, 3, 4, 5))
 
 
 def print_summary(run: RunFolder) -> None:

@@ -31,7 +31,9 @@ def view_samples(
     action: Annotated[
         str | None, typer.Option(metavar="NAME", help="Filter by action.", show_default=False)
     ] = None,
-    only: Annotated[Literal["all", "kept", "rejected"], typer.Option(help="Filter by confidence.")] = "all",
+    only: Annotated[
+        Literal["all", "kept", "rejected"], typer.Option(help="Filter by what the run keeps.")
+    ] = "all",
     sort: Annotated[Literal["number", "confidence", "action", "reward"], typer.Option()] = "number",
     reverse: Annotated[bool, typer.Option("--reverse", help="Reverse the order.")] = False,
     threshold: Annotated[

@@ -137,11 +137,15 @@ def _facts(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, 
         facts[kind] = scene.run.action_names[gallery.actions[index]], TEXT
     clipped = scene.run.is_atari and gallery.rewards is not None
     facts["reward, clipped" if clipped else "reward"] = gallery.reward_text(index), REWARD_COLOURS[sign]
+    words += ", damaged" * gallery.is_damaged(index)
     if gallery.confidence is None:
         facts["this clip is"] = words, colour
     else:
         facts["confidence"] = f"{gallery.confidence[index]:.3f}", TEXT
-        facts[f"at threshold {scene.threshold:.3f}"] = words, colour
+        if gallery.is_dropped(index):
+            facts["rejected because it is"] = "damaged", colour
+        else:
+            facts[f"at threshold {scene.threshold:.3f}"] = words, colour
     for place, (label, (figure, ink)) in enumerate(facts.items()):
         y = inside.top + 12 + 25 * place
         canvas.text(label, (inside.left, y), MUTED, size=13)

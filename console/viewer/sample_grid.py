@@ -5,7 +5,6 @@ from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 from pygame import Rect
 
 from deceiver.console.viewer.canvas import (
@@ -35,11 +34,13 @@ _WORDY_WIDTH = 108  # a narrower card tells kept from rejected by colour alone
 
 def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery) -> None:
     side, main = cut(area, left=272)
-    above, below = cut(side, top=196 if gallery.confidence is None else 156)
+    above, below = cut(
+        side, top=196 if gallery.confidence is None else 156 if gallery.damaged is None else 176
+    )
     if gallery.confidence is None:
         _about(canvas, above, scene)
     else:
-        _threshold(canvas, above, scene, gallery.confidence)
+        _threshold(canvas, above, scene, gallery)
         below = _predictor(canvas, below, scene)
     _actions(canvas, below, scene, gallery)
     tools, cards = cut(main, top=26, gap=10)
@@ -100,6 +101,10 @@ def _card(canvas: Canvas, card: Rect, scene: "SamplesScene", gallery: Gallery, i
     side = min(card.width, card.height - _CAPTION + 2) - 8
     picture = Rect(card.centerx - side // 2, card.top + 4, side, side)
     canvas.picture(gallery.clips[index, scene.frame], picture)
+    if gallery.is_damaged(index):
+        band = Rect(picture.topleft, (side, 16))
+        canvas.box(band, (*BACKGROUND, 200))
+        canvas.text("damaged", band.center, ROSE, size=12, align="centre")
     left, right, y, sign = card.left + 6, card.right - 6, card.bottom - 29, int(gallery.signs[index])
     used = canvas.text(
         gallery.reward_text(index), (right, y + 17), REWARD_COLOURS[sign], size=12, bold=True, align="right"
@@ -112,12 +117,13 @@ def _card(canvas: Canvas, card: Rect, scene: "SamplesScene", gallery: Gallery, i
     canvas.text(words, (left, y + 17), colour, size=12, room=right - left - used - 2)
 
 
-def _threshold(canvas: Canvas, area: Rect, scene: "SamplesScene", confidence: NDArray[np.float32]) -> None:
+def _threshold(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery) -> None:
     threshold = scene.threshold
+    confidence, kept = gallery.confidence, gallery.kept(threshold)
+    assert confidence is not None and kept is not None
     own = "the run's own" if scene.chosen_threshold is None else f"the run's is {scene.run.threshold:.2f}"
     chart, lines = cut(panel(canvas, area, f"Threshold {threshold:.3f}", own), top=68, gap=0)
     canvas.box(chart, BACKGROUND, radius=4)
-    kept = confidence >= threshold
     totals, kepts = (np.histogram(some, _BINS, (0, 1))[0] for some in (confidence, confidence[kept]))
     for counts, colour in ((totals, ROSE), (kepts, TEAL)):
         for place in np.flatnonzero(counts).tolist():
@@ -132,6 +138,9 @@ def _threshold(canvas: Canvas, area: Rect, scene: "SamplesScene", confidence: ND
     canvas.text("confidence", (lines.centerx, lines.top + 9), FAINT, size=11, align="centre")
     canvas.text("1", (lines.right, lines.top + 9), FAINT, size=11, align="right")
     _fact(canvas, lines, 32, "kept", f"{kept.sum():,} of {len(kept):,} ({kept.mean():.0%})")
+    if (damaged := gallery.damaged) is not None:
+        label = "rejected as damaged" if scene.run.drop_damaged else "damaged"
+        _fact(canvas, lines, 52, label, f"{damaged.sum():,} ({damaged.mean():.0%})")
 
 
 def _predictor(canvas: Canvas, area: Rect, scene: "SamplesScene") -> Rect:

@@ -27,6 +27,8 @@ ABOUT = {
 
 
 def standing(gallery: Gallery, index: int, threshold: float) -> tuple[str, Colour]:
+    if gallery.is_dropped(index):
+        return "rejected", ROSE
     if gallery.confidence is not None:
         return ("kept", TEAL) if gallery.confidence[index] >= threshold else ("rejected", ROSE)
     if gallery.held_out is not None:

@@ -216,7 +216,7 @@ class SamplesScene(Scene):
             Key(
                 "K",
                 "kept",
-                "Filter by confidence: all, kept or rejected",
+                "Filter: all, kept or rejected",
                 {"k": cycle("verdict", get_args(Verdict))},
             ),
             Key(

@@ -19,7 +19,7 @@ from deceiver.core.methods.config import RunConfig, run_config
 from deceiver.core.methods.deceiver.generation import Generation
 from deceiver.core.methods.deceiver.method import Deceiver
 from deceiver.core.methods.deceiver.sampling import judge
-from deceiver.core.methods.deceiver.synthetic import empty_buffer_error
+from deceiver.core.methods.deceiver.synthetic import kept_samples
 from deceiver.core.methods.experience import Experience, File
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.loop import Loop, check_finite
@@ -29,7 +29,7 @@ from deceiver.core.views.frames import FRAME_SHAPE, background_of, is_vector
 from deceiver.core.views.view import resized
 
 _SETTINGS = (
-    *("predictor.*", "diffusion.*", "synthetic.count", "synthetic.threshold"),
+    *("predictor.*", "diffusion.*", "synthetic.count", "synthetic.drop_damaged", "synthetic.threshold"),
     *("collect.clips_per_sign", "collect.held_out_share", "device", "precision", "threads"),
 )
 _log = logging.getLogger("deceiver")
@@ -124,9 +124,7 @@ class Augmenter:
         return self
 
     def _keep(self, samples: Samples, real: RealClips, shape: tuple[int, ...]) -> None:
-        threshold = samples.threshold(self._config.synthetic.threshold)
-        if not (kept := samples.kept(threshold)).any():
-            raise empty_buffer_error(None, "synthetic sample", threshold, samples.confidence)
+        kept = kept_samples(None, samples, self._config.synthetic)
         clips, actions, rewards, terminal = samples.labelled(real, kept)
         self.samples = Experience(_resized(clips, shape), actions, rewards, terminal)
         self.quality = judge(samples, real)

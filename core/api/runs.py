@@ -88,7 +88,7 @@ class Run:
         return [episode.score for episode in played]
 
     def samples(self, source: Literal["synthetic", "real"] = "synthetic") -> Experience:
-        """Of the last round: the generated clips that the threshold keeps, or the real rewarded ones."""
+        """Of the last round: the generated clips that are kept, or the real rewarded ones."""
         if source not in ("synthetic", "real"):
             raise InputError(f"There are no {source!r} samples.", "There are synthetic and real ones.")
         for number in range(Outputs(self.folder).number, 0, -1):
@@ -96,8 +96,8 @@ class Run:
             if (source == "real" or outputs.report()) and (real := outputs.real()):
                 if source == "real":
                     return Experience(real.clips, real.actions, real.rewards, real.terminal)
-                samples = outputs.verified_samples()
-                kept = samples.kept(self.folder.config(RunConfig).synthetic.threshold)
+                samples, settings = outputs.verified_samples(), self.folder.config(RunConfig).synthetic
+                kept = samples.kept(settings.threshold, drop_damaged=settings.drop_damaged)
                 return Experience(*samples.labelled(real, kept))
         raise InputError(
             f"{self.name} has no {source} samples.", f"See where it stands: deceiver show {self.name}"

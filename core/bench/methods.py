@@ -25,6 +25,7 @@ _BRIEF = {
     "diffusion.updates": 300,
     "predictor.updates": 10,
     "synthetic.count": 100,
+    "synthetic.drop_damaged": False,
 }
 
 

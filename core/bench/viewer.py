@@ -111,11 +111,10 @@ def measure() -> Iterator[Row]:
 def _repeat_samples(run: RunFolder, count: int) -> None:
     outputs = Outputs(run)
     few = outputs.verified_samples()
-    clips, *labels = (
-        np.asarray(column)[np.arange(count) % len(column)] for column in few if column is not None
-    )
-    np.save(outputs.clips_path, clips)
-    save_tree(outputs.path("labels"), dict(zip(few._fields[1:], labels, strict=False)))
+    rows = np.arange(count) % len(few.clips)
+    columns = {name: column[rows] for name, column in few._asdict().items() if column is not None}
+    np.save(outputs.clips_path, columns.pop("clips"))
+    save_tree(outputs.path("labels"), columns)
 
 
 def _window(home: Path, name: str, command: str, pictures: str, key: str) -> Iterator[Row]:

@@ -59,11 +59,13 @@ def _part(role: str, name: str, ours: Collection[str]) -> str:
 
 @cache
 def _keys_of_presets() -> set[str]:
-    return {"preset"}.union(*map(read_layer, (ASSETS / "presets").glob("*.toml")))
+    """Those that the first release had too."""
+    keys = {"preset"}.union(*map(read_layer, (ASSETS / "presets").glob("*.toml")))
+    return keys - {"synthetic.drop_damaged"}
 
 
 def _sets_all(layer: Layer) -> bool:
-    """As a run's own file does. One of an earlier release lacks only keys that no preset sets."""
+    """As a run's own file does, in any release."""
     return "seed" in layer and layer.keys() >= _keys_of_presets()
 
 

@@ -10,7 +10,7 @@ from deceiver.agents.mixing import ClipBuffer
 from deceiver.core.errors import InputError
 from deceiver.core.methods.clips.method import ClipMethod
 from deceiver.core.methods.clips.outputs import GeneratorReport, Outputs, RealClips, Samples
-from deceiver.core.methods.clips.settings import SIGNS
+from deceiver.core.methods.clips.settings import FEWEST_CLIPS, SIGNS
 from deceiver.core.methods.experience import Experience
 from deceiver.core.runs.files import save_tree, write_whole
 
@@ -60,7 +60,7 @@ class FileSamples(ClipMethod):
 
     def _measure(self, outputs: Outputs, real: RealClips) -> None:
         """Leave the samples and their figures where a generator's would be."""
-        from deceiver.core.methods.deceiver.sampling import judge  # which imports torch
+        from deceiver.core.methods.deceiver.sampling import damage_check, judge  # which imports torch
         from deceiver.generators import quality
 
         given, training = self._given, np.flatnonzero(~real.held_out)
@@ -77,13 +77,13 @@ class FileSamples(ClipMethod):
             alike = (real.signs == sign) & (sign * real.rewards[:, -1] <= 0)
             signs[given.terminal & alike.any()] = sign
         certain = np.eye(self.learner.actions, dtype=np.float32)[given.actions]
-        samples = Samples(
-            np.ascontiguousarray(given.clips), signs, certain, nearest, given.rewards, given.terminal
-        )
+        clips = np.ascontiguousarray(given.clips)
+        damaged = damage_check(real)(clips) if real.usable(FEWEST_CLIPS) else None
+        samples = Samples(clips, signs, certain, nearest, given.rewards, given.terminal, damaged)
         np.save(outputs.clips_path, samples.clips)
         save_tree(
             outputs.path("labels"),
-            {name: part for name, part in samples._asdict().items() if name != "clips"},
+            {name: part for name, part in samples._asdict().items() if name != "clips" and part is not None},
         )
         outputs.write_report(
             GeneratorReport("", 0.0, zlib.crc32(samples.clips.data), figures := judge(samples, real))

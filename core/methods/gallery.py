@@ -39,9 +39,13 @@ class Gallery:
     nearest: Integers | None = None
     held_out: Flags | None = None
     rewards: NDArray[np.float32] | None = None  # that end the clips
+    damaged: Flags | None = None
+    dropped: Flags | None = None  # for their damage, whatever the threshold
 
     @classmethod
-    def of(cls, samples: Samples, rewards: NDArray[np.float32] | None = None) -> "Gallery":
+    def of(
+        cls, samples: Samples, rewards: NDArray[np.float32] | None = None, *, drop_damaged: bool = False
+    ) -> "Gallery":
         return cls(
             samples.clips,
             samples.signs,
@@ -50,6 +54,8 @@ class Gallery:
             samples.confidence,
             samples.nearest if (samples.nearest >= 0).all() else None,
             rewards=rewards,
+            damaged=samples.damaged,
+            dropped=samples.dropped(drop_damaged),
         )
 
     def __len__(self) -> int:
@@ -77,7 +83,15 @@ class Gallery:
         return "predicted" if self.confidence is not None else "given" if self.held_out is None else "true"
 
     def kept(self, threshold: float) -> Flags | None:
-        return None if self.confidence is None else self.confidence >= threshold
+        if self.confidence is None or self.dropped is None:
+            return None
+        return (self.confidence >= threshold) & ~self.dropped
+
+    def is_damaged(self, index: int) -> bool:
+        return self.damaged is not None and bool(self.damaged[index])
+
+    def is_dropped(self, index: int) -> bool:
+        return self.dropped is not None and bool(self.dropped[index])
 
 
 @dataclass(frozen=True)
@@ -147,7 +161,8 @@ class RunGalleries(Inspection):
         super()._read(changed)
         self.real, self.galleries = real, {}
         if self.samples:
-            gallery, given = Gallery.of(self.samples, self.rewards), self.samples.rewards is not None
+            gallery = Gallery.of(self.samples, self.rewards, drop_damaged=self.drop_damaged)
+            given = self.samples.rewards is not None
             self.galleries["synthetic"] = (
                 replace(gallery, probabilities=None, confidence=None) if given else gallery
             )

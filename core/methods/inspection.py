@@ -64,6 +64,7 @@ class Inspection:
         self.is_pooled = False  # actions with the same effect share their confidence
         self.held_out: HeldOut | None = None
         self.threshold = 0.0  # the run's own, as a number: `auto` is 0 until there are samples
+        self.drop_damaged = False
         self._versions: dict[str, Stamp] = {}
         self._trade_off: dict[str, Curve] = {}
         self.refresh()
@@ -97,10 +98,11 @@ class Inspection:
         self.rewards, self.is_atari = rewards, settings.get("game") in game_names()
         self.is_pooled = self.is_atari and bool(settings.get("predictor.pooled"))
         self.samples = samples if samples and len(samples.signs) else None
+        self.drop_damaged = drop = bool(settings.get("synthetic.drop_damaged"))
         if isinstance(setting, int | float) and 0 <= setting <= 1:
             self.threshold = float(setting)
         else:
-            self.threshold = self.samples.threshold("auto") if self.samples else 0.0
+            self.threshold = self.samples.threshold("auto", drop_damaged=drop) if self.samples else 0.0
 
     @property
     def action_names(self) -> list[str]:
@@ -122,7 +124,7 @@ class Inspection:
         """How many samples `threshold` keeps, and of how many, for each sign that has any."""
         if self.samples is None:
             return {}
-        kept = self.samples.kept(threshold)
+        kept = self.samples.kept(threshold, drop_damaged=self.drop_damaged)
         parts = {sign: kept[self.samples.signs == sign] for sign in (*SIGNS, 0)}
         return {sign: (int(part.sum()), len(part)) for sign, part in parts.items() if len(part)}
 

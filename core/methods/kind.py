@@ -64,6 +64,7 @@ TRAINING = Kind(
     sources=NAMING_CODE,
     bases=("game", "preset"),
     changeable=(
+        "synthetic.drop_damaged",
         "synthetic.threshold",
         "synthetic.weight",
         "eval.*",

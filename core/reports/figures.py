@@ -126,9 +126,22 @@ def _samples(result: Result) -> Figure | None:
             vmax=255,
             interpolation="nearest",
         )
-        axes.set_title(f"{SIGNS[sign]} reward, confidence {samples.confidence[index]:.2f}", fontsize=9)
+        title = f"{SIGNS[sign]} reward, confidence {samples.confidence[index]:.2f}"
+        damaged = samples.damaged is not None and bool(samples.damaged[index])
+        axes.set_title(title + ", damaged" * damaged, fontsize=9)
         axes.set_axis_off()
     return figure
+
+
+def _damage(result: Result) -> str:
+    """Sentences for a caption, if the run has measured it."""
+    report, words = Outputs(result.run).report(), ""
+    for sign, quality in report.quality.items() if report else ():
+        if (share := quality.generated.damaged) is not None:
+            real = quality.held_out.damaged if quality.held_out else None
+            words += f" {share:.0%} of its {sign} samples are damaged"
+            words += "." if real is None else f", and {real:.0%} of held-out real clips."
+    return words
 
 
 def _stem(task: Task, tasks: Sequence[Task]) -> str:
@@ -152,7 +165,7 @@ def _drawn(analysis: Analysis, task: Task) -> Iterator[tuple[str, str, Figure]]:
             yield "predictor", caption, _predictor(predicting)
         if figure := _samples(generating[0]):
             caption = f"The first samples of {generating[0].run.name}, unpicked (the paper's Figure 3)."
-            yield "samples", caption, figure
+            yield "samples", caption + _damage(generating[0]), figure
 
 
 def plates(analysis: Analysis) -> Iterator[Plate]:

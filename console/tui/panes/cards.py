@@ -31,10 +31,15 @@ class _Sample(NamedTuple):
     confidences: NDArray[np.float32]  # in each action
     confidence: float
     kept: bool
+    damaged: bool
+    dropped: bool
 
 
 def _verdict(sample: _Sample, palette: Palette) -> Strip:
-    return line(("✓ kept", palette.good) if sample.kept else ("✗ rejected", palette.muted))
+    if sample.dropped:
+        return line(("✗ damaged", palette.error))
+    verdict = ("✓ kept", palette.good) if sample.kept else ("✗ rejected", palette.muted)
+    return line(verdict, (", damaged" * sample.damaged, palette.error))
 
 
 class Cards(Drawing, can_focus=True):
@@ -62,12 +67,12 @@ class Cards(Drawing, can_focus=True):
         samples = inspection.samples
         assert samples
         if samples.clips is not self._clips:
-            self._clips, self._gallery, self._pictures = (
-                samples.clips,
-                Gallery.of(samples, inspection.rewards),
-                {},
-            )
-        self.inspection, self._kept = inspection, samples.kept(threshold)
+            self._clips, self._pictures = samples.clips, {}
+        self._gallery = Gallery.of(samples, inspection.rewards, drop_damaged=inspection.drop_damaged)
+        self.inspection, self._kept = (
+            inspection,
+            samples.kept(threshold, drop_damaged=inspection.drop_damaged),
+        )
         self.indices = selection.indices(self._gallery, threshold)
         self.action_move(0, 0)
 
@@ -80,7 +85,8 @@ class Cards(Drawing, can_focus=True):
         )
         label = int(gallery.actions[index]), gallery.probabilities[index], float(gallery.confidence[index])
         sign, reward = int(gallery.signs[index]), gallery.reward_text(index)
-        return _Sample(np.asarray(gallery.clips[index]), sign, reward, *label, bool(self._kept[index]))
+        verdict = bool(self._kept[index]), gallery.is_damaged(index), gallery.is_dropped(index)
+        return _Sample(np.asarray(gallery.clips[index]), sign, reward, *label, *verdict)
 
     def _grid(self) -> tuple[int, int, int]:
         """The rows of a picture, and the cards across and down."""

@@ -25,7 +25,7 @@ _ARROWS = {"UPRIGHT": "↗", "UPLEFT": "↖", "DOWNRIGHT": "↘", "DOWNLEFT": "�
 _ARROWS |= {"UP": "↑", "DOWN": "↓", "LEFT": "←", "RIGHT": "→", "NOOP": "·", "": ""}
 _ABOUT = (
     "Density near 1: samples lie where real clips do. Coverage: the share of real clips with a sample near. "
-    "Held-out real clips show what a perfect generator would score."
+    "Damaged: a part is unlike any real frame. Held-out real clips show what a perfect generator would score."
 )
 
 
@@ -58,7 +58,7 @@ def _likeness(report: GeneratorReport | None, palette: Palette, width: int) -> l
     if report is None:
         return paragraph("Measured once all the samples are generated.", palette.muted, width)
     rows: list[list[Span]] = [
-        [(title, palette.muted) for title in ("", "", "density", "coverage", "memorised")]
+        [(title, palette.muted) for title in ("", "", "density", "coverage", "memorised", "damaged")]
     ]
     for sign, quality in report.quality.items():
         for source, figures, style in (
@@ -66,7 +66,8 @@ def _likeness(report: GeneratorReport | None, palette: Palette, width: int) -> l
             ("real", quality.held_out, palette.muted),
         ):
             if figures:
-                values = number(figures.density), number(figures.coverage), number(figures.memorised, ".1%")
+                shares = (number(share, ".1%") for share in (figures.memorised, figures.damaged))
+                values = number(figures.density), number(figures.coverage), *shares
                 rows.append([(text, style) for text in (sign, source, *values)])
     return [*aligned(rows, left=2), *paragraph(_ABOUT, palette.muted, width)]
 

@@ -107,6 +107,7 @@ class Samples(NamedTuple):
     # Samples from a file have their own.
     rewards: NDArray[np.float32] | None = None
     terminal: Flags | None = None
+    damaged: Flags | None = None  # format 1 did not measure it
 
     @property
     def actions(self) -> Integers:
@@ -116,15 +117,23 @@ class Samples(NamedTuple):
     def confidence(self) -> NDArray[np.float32]:
         return np.asarray(self.probabilities.max(axis=1))
 
-    def threshold(self, setting: float | Literal["auto"]) -> float:
-        """`auto` is the highest threshold that keeps at least half of each sign."""
+    def dropped(self, drop_damaged: bool) -> Flags:
+        """Those that no threshold keeps. A file's samples are all used."""
+        if drop_damaged and self.damaged is not None and self.rewards is None:
+            return self.damaged
+        return np.zeros(len(self.signs), np.bool_)
+
+    def threshold(self, setting: float | Literal["auto"], *, drop_damaged: bool = False) -> float:
+        """`auto` is the highest threshold that keeps at least half of what is not dropped of each sign."""
         if setting != "auto":
             return setting
-        by_sign = (self.confidence[self.signs == sign] for sign in np.unique(self.signs))
-        return float(min(np.quantile(confidence, 0.5, method="lower") for confidence in by_sign))
+        left = ~self.dropped(drop_damaged)
+        by_sign = (self.confidence[left & (self.signs == sign)] for sign in np.unique(self.signs[left]))
+        return float(min((np.quantile(part, 0.5, method="lower") for part in by_sign), default=0))
 
-    def kept(self, setting: float | Literal["auto"]) -> Flags:
-        return self.confidence >= self.threshold(setting)
+    def kept(self, setting: float | Literal["auto"], *, drop_damaged: bool = False) -> Flags:
+        sure = self.confidence >= self.threshold(setting, drop_damaged=drop_damaged)
+        return sure & ~self.dropped(drop_damaged)
 
     def labelled(
         self, real: RealClips, rows: Flags | slice = slice(None)
@@ -140,6 +149,7 @@ class Figures(Struct, frozen=True):
     density: float
     coverage: float
     memorised: float
+    damaged: float | None = None  # a share, which format 1 did not measure
 
 
 class GeneratorQuality(Struct, frozen=True):

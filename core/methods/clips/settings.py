@@ -58,6 +58,9 @@ class CollectSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 class SyntheticSettings(Struct, frozen=True, forbid_unknown_fields=True):
     count: Annotated[int, Meta(ge=2, le=10**7, description="Samples to generate, over both signs.")] = 3000
+    drop_damaged: Annotated[
+        bool, Meta(description="Reject samples that hold something unlike any part of a real frame.")
+    ] = False
     threshold: Annotated[
         Annotated[float, Meta(ge=0, le=1)] | Literal["auto"],
         Meta(description="Least confidence of a kept sample. `auto` keeps at least half of each sign."),

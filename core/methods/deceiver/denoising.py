@@ -1,6 +1,6 @@
 """Draw new samples from a run's diffusion models, a denoising step at a time. The run is left as it is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,14 @@ from deceiver.core.methods.clips.outputs import Clips, Outputs, Samples
 from deceiver.core.methods.clips.settings import SIGNS
 from deceiver.core.methods.config import RunConfig
 from deceiver.core.methods.deceiver.models import load_diffusion, load_predictor
+from deceiver.core.methods.deceiver.sampling import damage_check, lanes_of
 from deceiver.core.methods.gallery import Gallery
 from deceiver.core.methods.registry import generates
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.seeds import stream_seed
 from deceiver.core.views.frames import pictured
 from deceiver.generators import quality
+from deceiver.generators.lanes import Lane
 
 
 class Emerging(NamedTuple):
@@ -26,10 +28,12 @@ class Emerging(NamedTuple):
     steps: int
 
 
-def emerging_clips(run: RunFolder, sign: int, count: int, seed: int) -> Iterator[Clips]:
+def emerging_clips(
+    run: RunFolder, sign: int, count: int, seed: int, lanes: Sequence[Lane] = ()
+) -> Iterator[Clips]:
     """Fresh clips at each step on their way from noise. The last are finished samples."""
-    model = load_diffusion(run, SIGNS[sign])
-    for noisy in model.denoise(count, model.settings.sampling_steps, torch.Generator().manual_seed(seed)):
+    model, generator = load_diffusion(run, SIGNS[sign]), torch.Generator().manual_seed(seed)
+    for noisy in model.denoise(count, model.settings.sampling_steps, generator, lanes):
         yield model.decode(noisy)
 
 
@@ -46,8 +50,10 @@ def fresh_samples(run: RunFolder, *, count: int, seed: int) -> Iterator[Emerging
         )
     set_up_compute("cpu", threads=config.threads)
     each, steps = max(count // len(trained), 1), config.diffusion.sampling_steps
-    signs = np.repeat(trained, each)
-    draws = [emerging_clips(run, sign, each, stream_seed(seed, "fresh", SIGNS[sign])) for sign in trained]
+    signs, lanes = np.repeat(trained, each), lanes_of(real)
+    draws = [
+        emerging_clips(run, sign, each, stream_seed(seed, "fresh", SIGNS[sign]), lanes) for sign in trained
+    ]
     for step, parts in enumerate(zip(*draws, strict=True), 1):
         clips = np.concatenate(parts)
         if step < steps:
@@ -57,6 +63,12 @@ def fresh_samples(run: RunFolder, *, count: int, seed: int) -> Iterator[Emerging
         training = real.training(sign)
         features = (quality.features(some, real.background) for some in (part, real.clips[training]))
         nearest.append(training[quality.nearest(*features)])
-    samples = Samples(clips, signs, load_predictor(run).probabilities(clips), np.concatenate(nearest))
-    shown = samples._replace(clips=pictured(clips, real.background))
-    yield Emerging(Gallery.of(shown, real.rewards[samples.nearest, -1]), steps, steps)
+    shown = Samples(
+        pictured(clips, real.background),
+        signs,
+        load_predictor(run).probabilities(clips),
+        np.concatenate(nearest),
+        damaged=damage_check(real)(clips),
+    )
+    gallery = Gallery.of(shown, real.rewards[shown.nearest, -1], drop_damaged=config.synthetic.drop_damaged)
+    yield Emerging(gallery, steps, steps)

@@ -10,7 +10,7 @@ import numpy as np
 from deceiver.agents.mixing import ClipBuffer
 from deceiver.core.methods.clips.collection import labelled_clips
 from deceiver.core.methods.clips.method import ClipMethod
-from deceiver.core.methods.clips.outputs import GeneratorReport, Outputs, RealClips
+from deceiver.core.methods.clips.outputs import GeneratorReport, Integers, Outputs, RealClips, Samples
 from deceiver.core.methods.clips.settings import FEWEST_CLIPS, SIGNS, ClipConfig
 from deceiver.core.methods.deceiver.held_out import HeldOutPlay, likeness
 from deceiver.core.methods.deceiver.sampling import judge
@@ -21,6 +21,8 @@ from deceiver.core.runs.loop import Loop, Part
 
 if TYPE_CHECKING:
     from deceiver.core.methods.deceiver.generation import Generation
+
+_MOSTLY = 0.9
 
 
 def round_units(config: ClipConfig) -> dict[str, tuple[int, int]]:
@@ -49,16 +51,27 @@ class Round:
         for stage in round_units(config):
             session.checkpoint(stage, self.number).delete()
         samples = self.outputs.verified_samples()
-        buffer = generated_buffer(samples, real, config)
-        threshold = samples.threshold(config.synthetic.threshold)
-        if not len(buffer.kept):
-            raise empty_buffer_error(session.folder, "synthetic sample", threshold, samples.confidence)
-        session.report(
-            synthetic={"generated": len(buffer.clips), "kept": len(buffer.kept), "threshold": threshold}
-        )
-        for sign in set(samples.signs.tolist()) - set(samples.signs[buffer.kept].tolist()):
-            session.note(f"The threshold {threshold:g} keeps no {SIGNS[sign]} sample.")
+        buffer = generated_buffer(samples, real, config, session.folder)
+        self._report(samples, buffer.kept)
         return buffer
+
+    def _report(self, samples: Samples, kept: Integers) -> None:
+        session, settings = self.session, self.config.synthetic
+        threshold = samples.threshold(settings.threshold, drop_damaged=settings.drop_damaged)
+        dropped = samples.dropped(settings.drop_damaged)
+        counts = {"generated": len(dropped), "kept": len(kept), "threshold": threshold}
+        session.report(synthetic=counts | ({"dropped": int(dropped.sum())} if settings.drop_damaged else {}))
+        if dropped.mean() > _MOSTLY:
+            session.note(
+                f"{dropped.mean():.0%} of the samples are damaged, so only {len(kept):,} are mixed in. "
+                "Generators that train for longer (diffusion.shared_updates) make fewer such samples."
+            )
+        for sign in set(samples.signs.tolist()) - set(samples.signs[kept].tolist()):
+            session.note(
+                f"Every {SIGNS[sign]} sample is damaged, so none is kept."
+                if dropped[samples.signs == sign].all()
+                else f"The threshold {threshold:g} keeps no {SIGNS[sign]} sample."
+            )
 
     def _drive(self, stage: str, loop: Loop, prefix: str, publish: Callable[[], None] = lambda: None) -> None:
         each, rounds = round_units(self.config)[stage]

@@ -12,7 +12,9 @@ from deceiver.core.methods.clips.outputs import Clips, Figures, GeneratorQuality
 from deceiver.core.methods.clips.settings import FEWEST_CLIPS, SIGNS, ClipConfig
 from deceiver.core.runs.files import save_tree
 from deceiver.core.seeds import stream_seed
-from deceiver.generators import quality
+from deceiver.core.views.frames import is_vector
+from deceiver.generators import damage, quality
+from deceiver.generators.lanes import Lane, find_lanes
 from deceiver.generators.predictor import Predictor
 from deceiver.generators.threads import side_by_side
 
@@ -20,6 +22,18 @@ if TYPE_CHECKING:
     from deceiver.generators.diffusion import Diffusion
 
 _JUDGED = 2000  # samples of each sign
+
+
+def damage_check(real: RealClips) -> damage.Check:
+    """Which clips are damaged, by the measure for this kind of frame. It never sees the held-out clips."""
+    training = real.clips[~real.held_out]
+    if is_vector(training):
+        return damage.OutOfRange(training)
+    return damage.StrangeShapes(training, real.background)
+
+
+def lanes_of(real: RealClips) -> list[Lane]:
+    return find_lanes(real.clips[~real.held_out], real.background)
 
 
 class Sampling:
@@ -42,10 +56,12 @@ class Sampling:
         self.features = {
             sign: quality.features(real.clips[real.training(sign)], real.background) for sign in models
         }
+        self.is_damaged, self.lanes = damage_check(real), lanes_of(real)
         self.labels: dict[str, Any] = {
             "signs": np.zeros(self.total, np.int64),
             "probabilities": np.zeros((self.total, predictor.actions), np.float32),
             "nearest": np.zeros(self.total, np.int64),
+            "damaged": np.zeros(self.total, np.bool_),
         }
 
     def run(self) -> Iterator[dict[str, float]]:
@@ -72,11 +88,13 @@ class Sampling:
         sign = list(self.models)[turn % len(self.models)]
         generator = torch.Generator().manual_seed(stream_seed(self.seed, "samples", turn))
         with self.compute.autocast():
-            clips = self.models[sign].sample(rows.stop - start, generator)
+            clips = self.models[sign].sample(rows.stop - start, generator, self.lanes)
         closest = quality.nearest(quality.features(clips, self.real.background), self.features[sign])
         self.labels["signs"][rows] = sign
         self.labels["probabilities"][rows] = self.predictor.probabilities(clips)
         self.labels["nearest"][rows] = self.real.training(sign)[closest]
+        if "damaged" in self.labels:  # which a checkpoint of format 1 lacks
+            self.labels["damaged"][rows] = self.is_damaged(clips)
         return clips
 
     def state(self) -> dict[str, Any]:
@@ -95,21 +113,27 @@ class Sampling:
 
 def judge(samples: Samples, real: RealClips) -> dict[str, GeneratorQuality]:
     """Generated and held-out clips are each measured against the training clips, in groups of one size."""
-    report = {}
-    for sign in (sign for sign in real.usable(FEWEST_CLIPS) if sign in samples.signs):
+    if not (signs := [sign for sign in real.usable(FEWEST_CLIPS) if sign in samples.signs]):
+        return {}
+    report, is_damaged = {}, damage_check(real)
+    for sign in signs:
+        unseen = real.clips[(real.signs == sign) & real.held_out]
         training, held_out, generated = (
             quality.features(clips, real.background)
             for clips in (
                 real.clips[real.training(sign)],
-                real.clips[(real.signs == sign) & real.held_out],
+                unseen,
                 samples.clips[np.flatnonzero(samples.signs == sign)[:_JUDGED]],
             )
         )
         reference, group = quality.Reference(training), min(len(held_out) or len(training), len(generated))
+        damaged = None if samples.damaged is None else float(samples.damaged[samples.signs == sign].mean())
         report[SIGNS[sign]] = GeneratorQuality(
             len(training),
             len(held_out),
-            Figures(*reference.quality(generated, group=group)),
-            Figures(*reference.quality(held_out, group=group)) if len(held_out) else None,
+            Figures(*reference.quality(generated, group=group), damaged),
+            Figures(*reference.quality(held_out, group=group), float(is_damaged(unseen).mean()))
+            if len(held_out)
+            else None,
         )
     return report

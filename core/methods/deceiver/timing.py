@@ -60,7 +60,7 @@ def generator_stages(config: ClipConfig, trial: Trial) -> list[Stage]:
 
     batches = range(training.threads)
     denoising = timed(lambda: deque(side_by_side(denoise, batches, len(batches)))) / 2 / size / len(batches)
-    levels = settings.sampling_steps if settings.sampler == "few-step" else NOISE_LEVELS
+    levels = NOISE_LEVELS if settings.sampler == "ancestral" else settings.sampling_steps
 
     rates = {
         "predictor": ("updates", predictor_clip * config.predictor.batch_size),

@@ -91,7 +91,7 @@ def test_reports_of_a_finished_run(deceiver, smoke_copy):
     shown = deceiver("show", "--json").json()
     assert set(shown) > STABLE_KEYS
     assert shown["predictor"][0]["kept"] == 1
-    assert set(shown["quality"]["positive"]["generated"]) == {"density", "coverage", "memorised"}
+    assert set(shown["quality"]["positive"]["generated"]) == {"density", "coverage", "memorised", "damaged"}
     assert "confirmed by the emulator" in deceiver("show", smoke_copy.path).stdout
     before = smoke_copy.state_path.read_bytes()
     assert deceiver("runs", "--json").json() == [deceiver("resume", "smoke", "--json").json()]

@@ -6,9 +6,11 @@ import pytest
 
 from deceiver.console.viewer.samples import SamplesScene
 from deceiver.core.methods.clips.outputs import Outputs
+from deceiver.core.methods.config import RunConfig
 from deceiver.core.methods.gallery import RunGalleries, Selection
 from deceiver.core.runs.files import save_tree
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.settings import resolve
 
 COUNT = 60
 
@@ -53,6 +55,17 @@ def test_keys_filter_and_sort_the_grid(user):
     assert user.scene.current == 22
     user.press("c")
     assert (len(user.scene.shown), user.scene.current) == (COUNT, 22)
+
+
+def test_a_damaged_sample_is_marked_and_rejected_however_sure_its_label(use, run):
+    outputs = Outputs(run)
+    save_tree(outputs.path("labels"), outputs.read("labels") | {"damaged": np.arange(COUNT) >= 54})
+    run.write_config(resolve(RunConfig, run.settings(), {"synthetic.drop_damaged": True}))
+    user = use(SamplesScene(RunGalleries(run), Selection(verdict="rejected", reverse=True), threshold=0.5))
+    assert user.scene.shown[:7].tolist() == [59, 58, 57, 56, 55, 54, 19]
+    assert all(map(user.reads, ("34 of 60 (57%)", "rejected as damaged", "6 (10%)")))
+    user.press("return")
+    assert user.reads("rejected because it is")
 
 
 def test_the_mouse_filters_and_opens(user):

@@ -15,6 +15,7 @@ from deceiver.core.methods.deceiver.sharing import adopt_generators
 from deceiver.core.methods.deceiver.synthetic import generated_buffer
 from deceiver.core.methods.launch import create_training_run, needs_of
 from deceiver.core.methods.names import METHODS
+from deceiver.core.runs.files import save_tree
 from deceiver.core.runs.metrics import read_metrics
 from deceiver.core.runs.session import Session
 from deceiver.core.training import job
@@ -275,6 +276,32 @@ def test_the_auto_threshold_keeps_half_of_the_less_sure_sign():
     confidence = np.float32([0.9, 0.8, 0.95, 0.51, 0.6, 0.7])
     samples = Samples(None, np.array([1, 1, 1, -1, -1, -1]), np.stack([confidence, 1 - confidence], 1), None)
     assert samples.kept("auto").tolist() == [True, True, True, False, True, True]
+
+
+def test_the_auto_threshold_keeps_half_of_what_is_not_damaged():
+    confidence, damaged = np.float32([0.99, 0.98, 0.97, 0.6, 0.7, 0.8, 0.51]), np.bool_([1, 1, 1, 0, 0, 0, 1])
+    signs, probabilities = np.array([1, 1, 1, 1, 1, 1, -1]), np.stack([confidence, 1 - confidence], 1)
+    samples = Samples(None, signs, probabilities, None, damaged=damaged)
+    assert np.flatnonzero(samples.kept("auto", drop_damaged=True)).tolist() == [4, 5]
+    assert samples.kept("auto").all()
+    assert samples._replace(damaged=None).kept("auto", drop_damaged=True).all()
+    assert samples._replace(rewards=np.ones((7, 1))).kept("auto", drop_damaged=True).all()  # a file's
+
+
+def test_damaged_samples_stay_out_of_the_buffer_and_the_run_says_so(smoke_copy):
+    outputs, method = Outputs(smoke_copy), Deceiver(run_config({"synthetic.threshold": 0}))
+    method.session = Session(smoke_copy)
+    quality = outputs.report().quality["positive"]
+    assert quality.generated.damaged == 1 > 0.3 > quality.held_out.damaged
+    with pytest.raises(JobError, match=r"(?s)All 64 .* damaged.*--set synthetic.drop_damaged=false"):
+        Round(method, 1).buffer()
+    sound = np.flatnonzero(outputs.samples().signs == 1)[:3]
+    save_tree(outputs.path("labels"), outputs.read("labels") | {"damaged": ~np.isin(np.arange(64), sound)})
+    assert Round(method, 1).buffer().kept.tolist() == sound.tolist()
+    state = method.session.state
+    assert state.results["synthetic"] == {"generated": 64, "kept": 3, "threshold": 0, "dropped": 61}
+    assert state.notes[-2].startswith("95% of the samples are damaged")
+    assert state.notes[-1] == "Every negative sample is damaged, so none is kept."
 
 
 def test_the_tradeoff_counts_only_what_is_kept():

@@ -37,6 +37,7 @@ def test_a_files_samples_are_mixed_in_measured_shown_and_kept_for_a_resume(made,
     galleries = RunGalleries(run.folder)
     assert np.array_equal(galleries.galleries["synthetic"].actions, made.actions)
     assert galleries.outputs.report().quality["positive"].generated.density > 0.3  # they are real, after all
+    assert galleries.galleries["synthetic"].damaged.mean() < 0.5
     write_report([run.folder], tmp_path / "report")
     assert (tmp_path / "report" / "boxing-samples.png").exists()
 

@@ -15,6 +15,7 @@ from deceiver.core.mario.design.gan import load_gan
 from deceiver.core.mario.evaluation import evaluate
 from deceiver.core.mario.level_files import BUNDLED_LEVELS, read_level
 from deceiver.core.mario.players import find_player
+from deceiver.core.methods.config import RunConfig
 from deceiver.core.training.showing import Showing
 
 STORED = Path(__file__).parents[2] / "data" / "format-1"
@@ -53,6 +54,8 @@ def test_a_stopped_atari_run_resumes_from_where_it_was(stored):
     summary = run.resume().summary()
     assert (summary["status"], summary["env_steps"], summary["updates"]) == ("finished", 1600, 8)
     assert (summary["sticky_actions"], summary["synthetic"]["kept"]) == (0, 7)
+    config = run.folder.config(RunConfig)
+    assert (config.synthetic.drop_damaged, config.diffusion.sampler) == (False, "few-step")
     assert "agent: at 1,044 of" in run.folder.log_path.read_text()
     assert not any("new episodes" in note for note in summary["notes"])
 
