@@ -25,20 +25,18 @@ _MOST_CLIPS, _CHUNK = 1600, 64
 
 
 class OutOfRange:
-    """For vectors: a number lies outside its real range by more than half of that range."""
+    """For vectors: a number lies outside its real range by more than its spread in play."""
 
-    def __init__(self, real: Clips) -> None:
+    def __init__(self, real: Clips, background: NDArray[Any]) -> None:
         low, high = real.min(axis=(0, 1)), real.max(axis=(0, 1))
-        self._middle = (low + high) / 2
-        # A number that never varies is learnt in units of 1, and so comes out only roughly.
-        self._reach = np.where(high > low, high - low, 1)
+        self._middle, self._reach = (low + high) / 2, (high - low) / 2 + background[1]
 
     def __call__(self, clips: Clips) -> Flags:
         return np.asarray((np.abs(clips - self._middle) > self._reach).any(axis=(1, 2)))
 
 
 def _describe(groups: NDArray[Any], count: int, pixels: NDArray[Any]) -> tuple[Numbers, Numbers]:
-    """Each group's mass, and its shape: mass, contrast, height, width and place. `pixels` is (level, y, x)."""
+    """Each group's mass, and its shape: mass, contrast, height, width and place. Pixels are level, y, x."""
     levels, *axes = pixels
     mass = np.bincount(groups, levels, count)
 
@@ -52,7 +50,7 @@ def _describe(groups: NDArray[Any], count: int, pixels: NDArray[Any]) -> tuple[N
 
 
 class StrangeShapes:
-    """For pictures: some shape in a frame is further from every real one than real shapes are from each other.
+    """For pictures: a shape in some frame is further from every real one than is usual among them.
 
     A shape is a set of pixels that are all brighter, or all darker, than the background. Blobs show
     what is broken or stray, and lanes and whole frames show what is missing or doubled.

@@ -123,7 +123,7 @@ class Diffusion(nn.Module):
     def _denoise_guided(
         self, x: Tensor, steps: int, generator: torch.Generator, lanes: Sequence[Lane]
     ) -> Iterator[Tensor]:
-        """Each prediction gets real contents in its lanes, and then wholly new noise, so no flaw is carried on.
+        """Each prediction gets real contents in its lanes, and then wholly new noise, which hides its flaws.
 
         The levels lie closer together where the noise is low, since that is where small sprites form.
         """

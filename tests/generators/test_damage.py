@@ -60,9 +60,9 @@ def test_a_game_that_shows_nothing_can_be_judged():
 
 
 def test_a_vector_is_damaged_far_outside_the_real_range():
-    real = np.float32([[[0, 5], [2, 5]]])
+    real, mean_and_spread = np.float32([[[0, 5], [2, 5]]]), np.float32([[1, 5], [1, 0.2]])
     samples = np.float32([[[2.9, 5.1]], [[3.1, 5]], [[-1.1, 5]], [[1, 7]]])
-    assert OutOfRange(real)(samples).tolist() == [False, True, True, True]
+    assert OutOfRange(real, mean_and_spread)(samples).tolist() == [False, True, True, True]
 
 
 def test_snapping_makes_a_faint_paddle_whole_where_it_is():

@@ -26,10 +26,8 @@ _JUDGED = 2000  # samples of each sign
 
 def damage_check(real: RealClips) -> damage.Check:
     """Which clips are damaged, by the measure for this kind of frame. It never sees the held-out clips."""
-    training = real.clips[~real.held_out]
-    if is_vector(training):
-        return damage.OutOfRange(training)
-    return damage.StrangeShapes(training, real.background)
+    measure = damage.OutOfRange if is_vector(real.clips) else damage.StrangeShapes
+    return measure(real.clips[~real.held_out], real.background)
 
 
 def lanes_of(real: RealClips) -> list[Lane]:

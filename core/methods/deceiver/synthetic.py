@@ -30,7 +30,7 @@ def kept_samples(run: RunFolder | None, samples: Samples, settings: SyntheticSet
         keep = "synthetic.drop_damaged=false"
         anyway = f"deceiver resume {run.name} --set {keep}" if run else keep
         raise JobError(
-            f"All {len(dropped):,} synthetic samples are damaged: each holds something unlike any real frame.",
+            f"All {len(dropped):,} synthetic samples are damaged: each has a part unlike any real one.",
             "Train the generators for longer (diffusion.shared_updates) or on more clips, "
             f"or use the samples as they are: {anyway}",
         )
