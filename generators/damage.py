@@ -79,7 +79,9 @@ class StrangeShapes:
         pixels = np.array([planes.ravel()[found], y, x], np.float64)
 
         def family(shapes: Numbers, within: NDArray[Any], sort: Any = 0) -> tuple[Numbers, NDArray[Any]]:
-            return np.column_stack([shapes, _APART * (within % 2 + 2 * sort)]), within // (2 * clips.shape[1])
+            # No coordinate is 0. SciPy splits just above it, which never ends while denormals are flushed.
+            points = 1 + np.column_stack([shapes, _APART * (within % 2 + 2 * sort)])
+            return points, within // (2 * clips.shape[1])
 
         blobs, labels = cv2.connectedComponents(visible.view(np.uint8))
         blob, within = labels.ravel()[found], np.zeros(blobs, np.int64)

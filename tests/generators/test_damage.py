@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from deceiver.core.compute import flushing_denormals
 from deceiver.generators.damage import OutOfRange, StrangeShapes
 from deceiver.generators.diffusion import Diffusion
 from deceiver.generators.lanes import find_lanes, snap
@@ -24,7 +25,8 @@ REAL = court(200, 0)
 
 @pytest.fixture(scope="module")
 def is_damaged():
-    return StrangeShapes(REAL, FIELD)
+    with flushing_denormals():  # as in a run
+        return StrangeShapes(REAL, FIELD)
 
 
 def test_unseen_clips_pass_even_with_faint_noise(is_damaged):

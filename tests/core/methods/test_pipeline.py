@@ -256,13 +256,13 @@ def test_a_sample_has_the_return_and_the_ending_of_its_nearest_real_clip(smoke_r
     outputs = Outputs(smoke_run)
     real = outputs.real()
     longer = real._replace(terminal=real.signs == -1, rewards=real.signs[:, None] * [1, 0, 1])
-    buffer = generated_buffer(outputs.samples(), longer, run_config({"agent.gamma": 0.5}))
+    buffer = generated_buffer(outputs.samples(), longer, run_config(TINY, {"agent.gamma": 0.5}))
     assert set(zip(buffer.returns, buffer.discounts, strict=True)) == {(1.25, 0.125), (-1.25, 0)}
 
 
 def test_an_empty_or_altered_buffer_is_an_error(smoke_copy):
     outputs = Outputs(smoke_copy)
-    method = Deceiver(run_config({"synthetic.threshold": 1}))
+    method = Deceiver(run_config({"preset": "smoke", "synthetic.threshold": 1}))
     method.session = Session(smoke_copy)
     strict = Round(method, 1)
     with pytest.raises(JobError, match="No synthetic sample reached confidence 1 "):
