@@ -38,7 +38,7 @@ class OutOfRange:
 def _describe(groups: NDArray[Any], count: int, pixels: NDArray[Any]) -> tuple[Numbers, Numbers]:
     """Each group's mass, and its shape: mass, contrast, height, width and place. Pixels are level, y, x."""
     levels, *axes = pixels
-    mass = np.bincount(groups, levels, count)
+    mass = np.bincount(groups, levels, count).astype(np.float64)
 
     def mean(values: NDArray[Any]) -> Numbers:
         return np.asarray(np.bincount(groups, levels * values, count) / np.maximum(mass, 1))
@@ -72,7 +72,7 @@ class StrangeShapes:
         height, width = self._background.shape
         marks = (clips.astype(np.int16) - self._background).reshape(-1, 1, height, width)
         # A plane for each frame's brighter pixels and one for its darker, with a blank row between planes.
-        planes = np.pad(marks * np.int16([1, -1])[:, None, None], ((0, 0), (0, 0), (0, 1), (0, 0)))
+        planes = np.pad(np.concatenate([marks, -marks], axis=1), ((0, 0), (0, 0), (0, 1), (0, 0)))
         visible, count = (planes >= _VISIBLE).reshape(-1, width), 2 * len(marks)
         found = np.flatnonzero(visible)
         plane, y, x = np.unravel_index(found, (count, height + 1, width))
@@ -84,7 +84,7 @@ class StrangeShapes:
             return points, within // (2 * clips.shape[1])
 
         blobs, labels = cv2.connectedComponents(visible.view(np.uint8))
-        blob, within = labels.ravel()[found], np.zeros(blobs, np.int64)
+        blob, within = labels.ravel()[found].astype(np.int64), np.zeros(blobs, np.int64)
         within[blob] = plane
         mass, shapes = _describe(blob, blobs, pixels)
         lanes = [np.empty((0, shapes.shape[1]))]

@@ -1,4 +1,4 @@
-"""Every setting of `deceiver run`, and where each value comes from. The defaults are the `quick` preset."""
+"""Every setting of `deceiver run`, and where each value comes from. The default preset is `quick`."""
 
 from collections.abc import Collection, Iterable
 from functools import cache
