@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -37,6 +38,28 @@ def test_moves_cover_their_range(name, reach):
 def test_rotation_turns_up_to_seven_degrees_either_way():
     rows, _ = dot_positions("rotation", 42, 75)  # 33.5 px from the centre, and 33.5 × sin 7° is 4.1
     assert (rows.min(), rows.max()) == (38, 46)
+
+
+@pytest.mark.parametrize(("name", "reach", "border"), [("shift", 4, "edge"), ("translation", 8, "symmetric")])
+def test_a_move_is_a_part_of_the_picture_with_its_border(name, reach, border):
+    clips = np.random.default_rng(1).integers(256, size=(40, 5, 84, 84), dtype=np.uint8)
+    padded = np.pad(clips[:, :4], [(0, 0), (0, 0), (reach, reach), (reach, reach)], border)
+    for ours, whole in zip(augmented(name, clips).states, padded, strict=True):
+        parts = np.lib.stride_tricks.sliding_window_view(whole, ours.shape)[0]
+        assert any(np.array_equal(ours, part) for part in parts[parts[..., 0, 40, 40] == ours[0, 40, 40]])
+
+
+@pytest.mark.parametrize(("height", "width"), [(84, 84), (20, 64)])
+def test_rotation_is_opencv_s_within_two_grey_levels(height, width):
+    clips = np.random.default_rng(1).integers(256, size=(20, 5, height, width), dtype=np.uint8)
+    clips[:, :, 5:15, 10:40] = 90
+    batch, angles = augmented("rotation", clips), np.random.default_rng(0).uniform(-7, 7, len(clips))
+    for clip, state, next_state, angle in zip(clips, batch.states, batch.next_states, angles, strict=True):
+        matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), angle, 1.0)
+        turned = [
+            cv2.warpAffine(frame, matrix, (width, height), borderMode=cv2.BORDER_REFLECT) for frame in clip
+        ]
+        assert np.abs(np.array([*state, next_state[3]], int) - turned).max() <= 2
 
 
 def test_a_flip_is_vertical_horizontal_or_both():
