@@ -3,6 +3,7 @@
 A game's frames are mostly flat areas, scenery and a few sprites, which recur from place to place and
 from sample to sample. So a layer's output is kept as a table of its distinct values, with each place's
 number in that table. Values and gradients are those of `conv2d`, which a GPU uses instead.
+Under autocast the tables and the matrix products are in bfloat16, and the sums between them in float32.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -13,14 +14,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from deceiver.agents import bfloat16
+from deceiver.agents.bfloat16 import as_array, as_tensor, narrowed, rounded, usual, widened
 from deceiver.agents.compiled import compiled
 from deceiver.agents.distinct import BLOCK, OUTSIDE, Array, distinct_blocks, distinct_windows
 
 
 @compiled
-def _joined(table: Array, members: Array) -> Array:
-    """Row i is the rows `members[i]` of `table`, end to end."""
-    rows = np.empty((*members.shape, table.shape[1]), np.float32)
+def _joined(table: Array, members: Array, length: int) -> Array:
+    """Row i is the rows `members[i]` of `table`, end to end. Rows of zeros make up the `length`."""
+    rows = np.empty((length, members.shape[1], table.shape[1]), table.dtype)
+    rows[len(members) :] = 0
     for i in range(len(members)):
         for k in range(members.shape[1]):
             if members[i, k] == OUTSIDE:
@@ -34,29 +38,30 @@ def _joined(table: Array, members: Array) -> Array:
 
 @compiled
 def _joined_gradient(joined: Array, members: Array, table: Array) -> Array:
-    rows, gradient = joined.reshape(*members.shape, -1), np.zeros_like(table)
+    rows, gradient = joined.reshape(len(joined), members.shape[1], -1), np.zeros(table.shape, np.float32)
     for i in range(len(members)):
         for k in range(members.shape[1]):
             if members[i, k] != OUTSIDE:
                 member = np.uint64(members[i, k])
                 for channel in range(table.shape[1]):
-                    gradient[member, channel] += rows[i, k, channel]
+                    gradient[member, channel] += widened(rows[i, k, channel])
     return gradient
 
 
 @compiled
 def _summed(parts: Array, members: Array, bias: Array) -> Array:
     """Row i is relu(bias + Σₖ part k of row `members[i, k]`)."""
-    split, table = parts.reshape(len(parts), -1, len(bias)), np.empty((len(members), len(bias)), np.float32)
+    split, table = parts.reshape(len(parts), -1, len(bias)), np.empty((len(members), len(bias)), parts.dtype)
+    total = np.empty_like(bias)
     for i in range(len(members)):
         for channel in range(len(bias)):
-            table[i, channel] = bias[channel]
+            total[channel] = bias[channel]
         for k in range(members.shape[1]):
             member = np.uint64(members[i, k])
             for channel in range(len(bias)):
-                table[i, channel] += split[member, k, channel]
+                total[channel] += widened(split[member, k, channel])
         for channel in range(len(bias)):
-            table[i, channel] = np.maximum(table[i, channel], np.float32(0))
+            table[i, channel] = narrowed(np.maximum(total[channel], np.float32(0)), table)
     return table
 
 
@@ -67,7 +72,7 @@ def _summed_gradient(gradient: Array, members: Array, table: Array, rows: int) -
     parts, bias = np.zeros((rows, members.shape[1], channels), np.float32), np.zeros(channels, np.float32)
     for i in range(len(members)):
         for channel in range(channels):
-            gradient[i, channel] *= np.float32(table[i, channel] > 0)
+            gradient[i, channel] *= np.float32(widened(table[i, channel]) > 0)
             bias[channel] += gradient[i, channel]
         for k in range(members.shape[1]):
             member = np.uint64(members[i, k])
@@ -77,9 +82,9 @@ def _summed_gradient(gradient: Array, members: Array, table: Array, rows: int) -
 
 
 def _product(left: Array, right: Array) -> Array:
-    """On torch's threads, and in float32: bfloat16 kernels would be compiled anew for each table's length."""
-    out = np.empty((len(left), right.shape[1]), np.float32)
-    torch.mm(torch.from_numpy(left), torch.from_numpy(right), out=torch.from_numpy(out))
+    """On torch's threads."""
+    out = np.empty((len(left), right.shape[1]), left.dtype)
+    torch.mm(as_tensor(left), as_tensor(right), out=as_tensor(out))
     return out
 
 
@@ -121,13 +126,16 @@ class _Tabled(torch.autograd.Function):
         context: Any, layers: Sequence[Convolution], ids: Array, table: Array, *tensors: Tensor
     ) -> Tensor:
         weights = [tensor.numpy(force=True) for tensor in tensors]
-        context.steps = []
+        context.steps, narrow = [], bfloat16.is_wanted()
+        if narrow:
+            table = rounded(table, usual(len(table)))
+            weights[::2] = [rounded(matrix, len(matrix)) for matrix in weights[::2]]
         for layer, matrix, bias in zip(layers, weights[::2], weights[1::2], strict=True):
             inputs, blocks, rows = table, None, table
             if context.steps:
                 side = layer.side + layer.reach - 1
                 ids, blocks = distinct_windows(ids, layer.block, layer.stride, layer.padding, side)
-                rows = _joined(inputs, blocks)
+                rows = _joined(inputs, blocks, usual(len(blocks)) if narrow else len(blocks))
             if layer.reach > 1:
                 ids, seen = distinct_windows(ids, layer.reach, 1, 0, layer.side)
             else:
@@ -135,18 +143,20 @@ class _Tabled(torch.autograd.Function):
             table = _summed(_product(rows, matrix), seen, bias)
             context.steps.append((inputs, blocks, rows, matrix, seen, table))
         context.last = ids.reshape(len(ids), -1), table
-        return torch.from_numpy(_joined(table, context.last[0]))
+        return as_tensor(_joined(table, context.last[0], len(ids)))
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        gradient = _joined_gradient(gradients[0].contiguous().numpy(), *context.last)
+        gradient = _joined_gradient(as_array(gradients[0].contiguous()), *context.last)
         found: list[Array] = []
         for inputs, blocks, rows, matrix, seen, table in reversed(context.steps):
             parts, bias = _summed_gradient(gradient, seen, table, len(rows))
+            if rows.dtype != parts.dtype:
+                parts = rounded(parts, len(parts))
             found[:0] = _product(rows.T, parts), bias
             if blocks is not None:
                 gradient = _joined_gradient(_product(parts, matrix.T), blocks, inputs)
-        return None, None, None, *map(torch.from_numpy, found)
+        return None, None, None, *map(as_tensor, found)
 
 
 class Convolutions(nn.Module):
@@ -162,22 +172,19 @@ class Convolutions(nn.Module):
         self.register_buffer("mixture", mixture, persistent=False)
         self.first, self.second, self.third = self.layers = tuple(layers)
 
-    def _weights(self) -> list[Tensor]:
-        """Each layer's matrix and bias. Mixing the first one's filters costs less than mixing the frames."""
-        weights = [weights for layer in self.layers for weights in (layer.weight, layer.bias)]
-        by_frame = weights[0].view(BLOCK**2, len(self.mixture), -1)
-        with torch.autocast(by_frame.device.type, enabled=False):
-            return [(self.mixture.T @ by_frame).view_as(weights[0]), *weights[1:]]
-
     def whole(self, frames: Tensor, background: Tensor) -> Tensor:
         x = (frames.float() - background).contiguous(memory_format=torch.channels_last)
-        for layer, matrix in zip(self.layers, self._weights()[::2], strict=True):
+        first, *others = (layer.weight for layer in self.layers)
+        with torch.autocast(x.device.type, enabled=False):  # mixing the filters costs less than the frames
+            mixed = (self.mixture.T @ first.view(BLOCK**2, len(self.mixture), -1)).view_as(first)
+        for layer, matrix in zip(self.layers, (mixed, *others), strict=True):
             x = layer.whole(x, matrix)
         return x.permute(0, 2, 3, 1).flatten(1)
 
     def forward(self, frames: Tensor, background: Tensor) -> Tensor:
         if not frames.is_cpu or not len(frames):
             return self.whole(frames, background)
-        words = (pixels.contiguous().numpy().view(np.int32) for pixels in (frames, background))
+        words, behind = (pixels.contiguous().numpy().view(np.int32) for pixels in (frames, background))
+        weights = (weights for layer in self.layers for weights in (layer.weight, layer.bias))
         tabled: Callable[..., Tensor] = _Tabled.apply
-        return tabled(self.layers, *distinct_blocks(*words), *self._weights())
+        return tabled(self.layers, *distinct_blocks(words, behind, self.mixture.numpy()), *weights)

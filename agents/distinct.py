@@ -66,11 +66,11 @@ def _changed_places(words: Array) -> Array:
 
 
 @compiled
-def distinct_blocks(words: Array, background: Array) -> tuple[Array, Array]:
+def distinct_blocks(words: Array, background: Array, mixture: Array) -> tuple[Array, Array]:
     """Cut stacks of frames into blocks of 4×4 pixels. Both arguments are uint8 pictures viewed as int32.
 
     `words` is (sample, frame, height, width / 4). Returns each place's number, (sample, row, column),
-    and for each number the pixels less the background's, in the order (y, x, frame).
+    and for each number `mixture` times the frames less the background, in the order (y, x, channel).
     """
     ids = _changed_places(words)
     keys, new = np.empty((np.count_nonzero(ids), STACK + 1, BLOCK), np.int32), np.uint64(0)
@@ -96,16 +96,15 @@ def distinct_blocks(words: Array, background: Array) -> tuple[Array, Array]:
             new += np.uint64(1)
         else:
             flat[i] = flat[np.uint64(i - places)]
-    pixels, rows = (
-        keys.view(np.uint8).reshape(len(keys), STACK + 1, -1),
-        np.empty((count, BLOCK**2, STACK), np.float32),
-    )
+    pixels = keys.view(np.uint8).reshape(len(keys), STACK + 1, -1)
+    rows, spread = np.empty((count, BLOCK**2, STACK), np.float32), mixture.T.copy()
     for number in range(count):
         for i in range(BLOCK**2):
-            for frame in range(STACK):
-                rows[number, i, frame] = np.float32(pixels[number, frame, i]) - np.float32(
-                    pixels[number, STACK, i]
-                )
+            own = pixels[number, :, i]
+            level = np.float32(own[STACK])
+            a, b, c, d = own[0] - level, own[1] - level, own[2] - level, own[3] - level
+            for k in range(STACK):
+                rows[number, i, k] = a * spread[0, k] + b * spread[1, k] + c * spread[2, k] + d * spread[3, k]
     return ids, rows.reshape(count, -1)
 
 

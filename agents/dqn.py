@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from deceiver.agents.captured import Captured
 from deceiver.agents.learner import Floats, Learner, Task
-from deceiver.agents.replay import Frames
+from deceiver.agents.replay import Frames, Ids
+from deceiver.agents.rounded import exploring, keep_rounded
 from deceiver.agents.settings import AgentSettings
 
 
@@ -33,6 +35,9 @@ class DQN(Learner):
         super().__init__(task, network)
         self.target_network = copy.deepcopy(self.network).requires_grad_(False)
         self._weight_decay = weight_decay
+        # Not in a subclass, which may want every gradient, or write weights in its own way.
+        ours = type(self) is DQN and task.bfloat16 and self.device.type == "cpu"
+        self._rounded = keep_rounded(self.network, self.target_network) if ours else []
         self._captured = Captured(self._step) if task.cuda_graph and self.device.type == "cuda" else None
         self._learning_rate = torch.zeros(
             (), device=self.device
@@ -44,9 +49,16 @@ class DQN(Learner):
         adam = torch.optim.Adam if self._weight_decay is None else torch.optim.AdamW
         settings, decay = self.settings, self._weight_decay or 0.0
         weights = self.network.parameters()
-        return adam(
+        optimizer = adam(
             weights, settings.learning_rate, eps=settings.adam_epsilon, weight_decay=decay, fused=True
         )
+        for layer in self._rounded:
+            optimizer.register_step_post_hook(layer.step)
+        return optimizer
+
+    def explore(self, states: Frames, step: int, rng: np.random.Generator) -> Ids:
+        with exploring(self._rounded):
+            return super().explore(states, step, rng)
 
     def prepare(self, background: Frames) -> None:
         super().prepare(background)

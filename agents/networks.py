@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from deceiver.agents.convolutions import Convolution, Convolutions
 from deceiver.agents.replay import STACK
+from deceiver.agents.rounded import RoundedLinear
 from deceiver.agents.settings import AgentSettings
 
 
@@ -30,7 +31,7 @@ class QNetwork(nn.Module):
         else:
             mixture, sides, width = torch.eye(STACK) / 255, (20, 9, 7), 512
             convolutions = nn.Conv2d(STACK, 32, 8, 4), nn.Conv2d(32, 64, 4, 2), nn.Conv2d(64, 64, 3)
-            dense = [nn.Linear(7 * 7 * 64, width)]
+            dense = [RoundedLinear(7 * 7 * 64, width)]
         last = nn.Linear(width, actions + self.duelling)
         # From torch's own, smaller first weights, every unit of the paper's last convolution can die on Pong.
         for convolution in convolutions:

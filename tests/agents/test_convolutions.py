@@ -10,8 +10,8 @@ from deceiver.agents.distinct import distinct_blocks, distinct_windows
 from deceiver.core.compute import seeded
 
 
-def close(ours, theirs):
-    return (ours - theirs).norm().item() == pytest.approx(0, abs=1e-4 * theirs.norm().item() + 1e-6)
+def close(ours, theirs, share=1e-4):
+    return (ours - theirs).norm().item() == pytest.approx(0, abs=share * theirs.norm().item() + 1e-6)
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
@@ -50,11 +50,29 @@ def test_values_and_gradients_are_torch_s(seed, samples, changed, scenery, subtr
         assert close(features, expected) and all(map(close, found, wanted))
 
 
+@pytest.mark.parametrize("samples", [1, 7])
+def test_in_bfloat16_they_are_float32_s_within_its_rounding(samples):
+    generator = torch.Generator().manual_seed(0)
+    frames = torch.randint(256, (samples, 4, 52, 52), generator=generator, dtype=torch.uint8)
+    frames[:, :, 20:] = 30
+    plain = seeded(0, lambda: [nn.Conv2d(4, 6, 8, 4), nn.Conv2d(6, 7, 4, 2, 2), nn.Conv2d(7, 3, 3)])
+    for layer in plain:
+        layer.bias.data += 3  # rounding then switches no ReLU, which would change a gradient by much more
+    network = Convolutions(torch.eye(4) / 255, map(Convolution, plain, (12, 7, 5)))
+    with torch.autocast("cpu", torch.bfloat16):
+        features = network(frames, frames[0, 0] * 0)
+    expected = network.whole(frames, frames[0, 0] * 0)
+    pull = torch.rand(expected.shape, generator=generator)
+    found, wanted = (torch.autograd.grad(x, list(network.parameters()), pull) for x in (features, expected))
+    assert features.dtype == torch.bfloat16 and close(features, expected, 0.01)
+    assert all(close(ours, theirs, 0.02) for ours, theirs in zip(found, wanted, strict=True))
+
+
 def test_a_sprite_is_computed_once_wherever_it_stands():
     frames = np.full((3, 4, 84, 84), 9, np.uint8)
     for sample, place in enumerate((8, 20, 40)):
         frames[sample, :, place : place + 4, place : place + 4] = 200
-    ids, rows = distinct_blocks(frames.view(np.int32), np.zeros((84, 21), np.int32))
+    ids, rows = distinct_blocks(frames.view(np.int32), np.zeros((84, 21), np.int32), np.eye(4, dtype="f"))
     assert rows.tolist() == [[9] * 64, [200] * 64]
     assert np.argwhere(ids).tolist() == [[0, 2, 2], [1, 5, 5], [2, 10, 10]]
     _, members = distinct_windows(ids, 2, 1, 0, 20)
