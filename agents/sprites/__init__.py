@@ -1,0 +1,1 @@
+"""Frames of sprites: their layout, and the network that reads them."""
