@@ -1,0 +1,1 @@
+"""The view that cuts each screen into sprites, with no knowledge of the game."""
