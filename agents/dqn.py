@@ -25,16 +25,11 @@ def learning_rate_at(progress: float, settings: AgentSettings) -> float:
 
 
 class DQN(Learner):
-    """With a `weight_decay`, its optimiser is AdamW."""
-
     takes_tensors = True
 
-    def __init__(
-        self, task: Task, network: nn.Module | None = None, *, weight_decay: float | None = None
-    ) -> None:
+    def __init__(self, task: Task, network: nn.Module | None = None) -> None:
         super().__init__(task, network)
         self.target_network = copy.deepcopy(self.network).requires_grad_(False)
-        self._weight_decay = weight_decay
         # Not in a subclass, which may want every gradient, or write weights in its own way.
         ours = type(self) is DQN and task.bfloat16 and self.device.type == "cpu"
         self._rounded = keep_rounded(self.network, self.target_network) if ours else []
@@ -46,11 +41,13 @@ class DQN(Learner):
     @cached_property
     def optimizer(self) -> torch.optim.Optimizer:
         """Not before it is needed: the first takes a second of imports, which evaluating does without."""
-        adam = torch.optim.Adam if self._weight_decay is None else torch.optim.AdamW
-        settings, decay = self.settings, self._weight_decay or 0.0
-        weights = self.network.parameters()
-        optimizer = adam(
-            weights, settings.learning_rate, eps=settings.adam_epsilon, weight_decay=decay, fused=True
+        settings, weights = self.settings, self.network.parameters()
+        optimizer = torch.optim.AdamW(
+            weights,
+            settings.learning_rate,
+            eps=settings.adam_epsilon,
+            weight_decay=settings.weight_decay,
+            fused=True,
         )
         for layer in self._rounded:
             optimizer.register_step_post_hook(layer.step)
@@ -66,7 +63,7 @@ class DQN(Learner):
 
     def after_step(self, before: int, step: int) -> None:
         if step // self.settings.target_every_steps > before // self.settings.target_every_steps:
-            self.copy_to_target()
+            self.copy_to_target(self.settings.target_share)
 
     def update(self, batch: Iterable[Any], step: int) -> tuple[float, Floats, Floats]:
         """One step of Adam on the columns of a `Batch`, as arrays or tensors."""
@@ -102,8 +99,12 @@ class DQN(Learner):
         self.optimizer.step()
         return torch.stack([loss.expand_as(values), targets - values, values]).detach()
 
-    def copy_to_target(self) -> None:
-        self.target_network.load_state_dict(self.network.state_dict())
+    def copy_to_target(self, share: float = 1.0) -> None:
+        if share == 1:
+            self.target_network.load_state_dict(self.network.state_dict())
+            return
+        for slow, online in zip(self.target_network.parameters(), self.network.parameters(), strict=True):
+            slow.lerp_(online.detach(), share)
 
     def state(self) -> dict[str, Any]:
         return {"optimizer": self.optimizer.state_dict()} | super().state()

@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from torch import nn
 
 from deceiver.agents.dense import VectorQNetwork
+from deceiver.agents.holds import Holds
 from deceiver.agents.networks import QNetwork
 from deceiver.agents.replay import Batch, Frames
 from deceiver.agents.settings import AgentSettings
+from deceiver.agents.sprites.layout import SPRITE_SHAPE
+from deceiver.agents.sprites.network import SpriteQNetwork
 
 Floats = NDArray[np.float32]
 CPU = torch.device("cpu")
@@ -65,19 +68,27 @@ class Learner(Policy, ABC):
     takes_tensors = False  # a batch's frames may then come as tensors that are on its device already
 
     def __init__(self, task: Task, network: nn.Module | None = None) -> None:
-        if network is None and len(task.frame_shape) == 1:
+        if network is None and task.frame_shape == SPRITE_SHAPE:
+            network = SpriteQNetwork(task.actions)
+        elif network is None and len(task.frame_shape) == 1:
             network = VectorQNetwork(task.frame_shape[0], task.actions)
         elif network is None:
             network = QNetwork(task.settings, task.actions)
         super().__init__(network, task.actions, task.device)
         self.task, self.settings = task, task.settings
+        self.holds = Holds(task.actions, task.settings.longest_hold)
 
     def explore(self, states: NDArray[Any], step: int, rng: np.random.Generator) -> NDArray[np.int64]:
-        return self.act(states, epsilon_at(step, self.settings), rng)
+        epsilon = epsilon_at(step, self.settings)
+        if self.settings.longest_hold == 1:
+            return self.act(states, epsilon, rng)
+        return self.holds.over(self.values(states).argmax(axis=1), epsilon, rng)
 
     def prepare(self, background: Frames) -> None:
-        """Before the first update, with what is usual of the frames so far."""
-        if isinstance(self.network, QNetwork | VectorQNetwork) and self.network.compact:
+        """Before the first update, with what is usual of the frames so far, or some frames of sprites."""
+        if isinstance(self.network, SpriteQNetwork):
+            self.network.centre(background)
+        elif isinstance(self.network, QNetwork | VectorQNetwork) and self.network.compact:
             self.network.background.copy_(torch.from_numpy(background))
 
     @abstractmethod

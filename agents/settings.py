@@ -16,9 +16,13 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = 0.5
     n_step: Annotated[int, Meta(ge=1, le=100, description="Rewards summed before bootstrapping.")] = 8
     gamma: Annotated[float, Meta(ge=0, le=1, description="Discount per step.")] = 0.98
+    episodic_life: Annotated[
+        bool, Meta(description="A lost Atari life ends a return. The game and its score go on.")
+    ] = False
     loss: Annotated[Literal["huber", "squared"], Meta(description="Loss on the TD error.")] = "huber"
     learning_rate: Annotated[float, Meta(gt=0, le=1, description="Adam's step size.")] = 6e-4
     adam_epsilon: Annotated[float, Meta(gt=0, le=1, description="Adam's ε.")] = 1e-6
+    weight_decay: Annotated[float, Meta(ge=0, le=100, description="AdamW's weight decay.")] = 0.0
     cooldown_share: Annotated[
         float, Meta(ge=0, le=1, description="Last share of the run over which the step size falls to 0.")
     ] = 0.4
@@ -30,6 +34,9 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     target_every_steps: Annotated[int, Meta(ge=1, le=10**12, description="Steps between target copies.")] = (
         1000
     )
+    target_share: Annotated[
+        float, Meta(gt=0, le=1, description="How far each copy moves the target network. 1 is all the way.")
+    ] = 1.0
     replay_size: Annotated[int, Meta(ge=1000, le=10**9, description="Frames in the replay.")] = 100_000
     warmup_steps: Annotated[
         int, Meta(ge=0, le=10**12, description="Random steps before learning starts.")
@@ -38,3 +45,6 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
         int, Meta(ge=0, le=10**12, description="Steps after warm-up over which ε falls.")
     ] = 25_000
     epsilon_final: Annotated[float, Meta(ge=0, le=1, description="Where ε ends, from 1.")] = 0.02
+    longest_hold: Annotated[
+        int, Meta(ge=1, le=10_000, description="Most steps for which a random action is held.")
+    ] = 1

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 import torch
+from threadpoolctl import threadpool_limits
 
 from deceiver.core import machine
 from deceiver.core.errors import InputError
@@ -75,11 +76,15 @@ def flushing_denormals() -> Iterator[None]:
 
 @contextmanager
 def using_threads(count: int) -> Iterator[None]:
-    """At least one. More threads than free cores slow each other down many times over."""
+    """At least one. More threads than free cores slow each other down many times over.
+
+    NumPy's products are all small, so it gets one.
+    """
     before = torch.get_num_threads()
     torch.set_num_threads(max(1, count))
     try:
-        yield
+        with threadpool_limits(1, "blas"):
+            yield
     finally:
         torch.set_num_threads(before)
 

@@ -1,4 +1,4 @@
-"""One Atari game with grey screens, whose whole state can be saved and restored."""
+"""One Atari game, whose whole state can be saved and restored."""
 
 import zlib
 from typing import Any
@@ -23,13 +23,15 @@ class Emulator(Game):
     A clone also lacks the screen, and whether a frame was half drawn, as it is when Q*bert starts or
     3-D Tic-Tac-Toe thinks. So a game is restored by playing on from a recent clone, its mark. If that does
     not arrive where the game was, it is played again from its reset.
+
+    A screen is grey. With `palette`, it is the step's frames instead, as colour numbers from 0 to 127.
     """
 
     steps_per_second = 60 / FRAME_SKIP
     aspect = 1.2
     clips_rewards = rewinds = True
 
-    def __init__(self, game: str, settings: EmulatorSettings) -> None:
+    def __init__(self, game: str, settings: EmulatorSettings, *, palette: bool = False) -> None:
         super().__init__(settings)
         self._ale = ale_py.ALEInterface()
         self._ale.setInt("random_seed", 0)
@@ -39,7 +41,8 @@ class Emulator(Game):
         self._ale.act(ale_py.Action.NOOP)  # ends the frame that loading may leave half drawn
         self._actions = self._ale.getMinimalActionSet()
         self.action_names = [action.name for action in self._actions]
-        self._screens = np.zeros((2, *self._ale.getScreenDims()), np.uint8)
+        self._palette, self._grab = palette, self._ale.getScreen if palette else self._ale.getScreenGrayscale
+        self._screens = np.zeros((FRAME_SKIP if palette else 2, *self._ale.getScreenDims()), np.uint8)
         self._taken = bytearray()  # ALE's action in each frame of this game
         # Each is a clone and the frames taken before it. None stands for the moment before the reset.
         self._start: tuple[bytes, int | None] = self._power_on, None
@@ -63,20 +66,22 @@ class Emulator(Game):
         self._start_counting()
         for _ in range(self._rng.integers(self.settings.noop_max + 1)):
             self._count(self._act(ale_py.Action.NOOP))
-        self._ale.getScreenGrayscale(self._screens[0])
-        return self._screens[0].copy()
+        self._grab(self._screens[0])
+        return self._screens[:1] >> 1 if self._palette else self._screens[0].copy()
 
     def step(self, action: int) -> Step:
-        """Hold `action` for four frames and return the brighter of the last two at each pixel."""
+        """Hold `action` for four frames. A grey screen has the brighter of the last two at each pixel."""
         if self._mark_due or not self.steps % _STEPS_BETWEEN_MARKS:
             self._mark, self._mark_due = (self._clone(), len(self._taken)), False
-        reward = 0.0
-        for frame in range(FRAME_SKIP):
+        reward, lives = 0.0, self._ale.lives()
+        for frame in range(-FRAME_SKIP, 0):
             reward += self._act(self._actions[self._sticky(action)])
-            if frame >= FRAME_SKIP - 2:
-                self._ale.getScreenGrayscale(self._screens[frame % 2])
-        over = self._ale.game_over(with_truncation=False)
-        return self._counted(np.maximum(*self._screens), reward, over)
+            if frame >= -len(self._screens):
+                self._grab(self._screens[frame])
+        over, self.lost_life = self._ale.game_over(with_truncation=False), self._ale.lives() < lives
+        return self._counted(
+            self._screens >> 1 if self._palette else np.maximum(*self._screens), reward, over
+        )
 
     def picture(self) -> Frames:
         return self._ale.getScreenRGB()

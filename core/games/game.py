@@ -22,15 +22,17 @@ class Tally(NamedTuple):
     score: float
     score_clipped: float
     steps: int
+    lost_life: bool  # in the last step
 
 
 class Game(ABC):
     action_names: list[str]
     steps_per_second: float
-    space: Any = None  # Gymnasium's, of its screens. Without one, they are grey bytes.
+    space: Any = None  # Gymnasium's, of its screens. Without one, they are the emulator's.
     aspect: float | None = None  # of the screen, where its pixels are not square
     time_limit: int | None = None  # the game's own, in steps, if it declares one
     clips_rewards = False  # the learner gets their signs, and not their shares of the largest
+    lost_life = False  # in the last step, if the game counts lives
     rewinds = False  # `restore` is quick enough to try out actions with
 
     def __init__(self, settings: EmulatorSettings) -> None:

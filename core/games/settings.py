@@ -5,10 +5,10 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct
 
-from deceiver.core.games.names import STICKY_ACTIONS
+from deceiver.core.games.names import STICKY_ACTIONS, game_names
 
 MOST_ACTIONS = 256
-AUTO = "auto"  # the view that suits a game's screens
+VIEWS = AUTO, PIXELS, SPRITES = "auto", "pixels", "sprites"
 
 
 class EmulatorSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -31,4 +31,9 @@ class Setup(NamedTuple):
     game: str
     emulator: EmulatorSettings = EmulatorSettings()
     options: Mapping[str, Any] = {}  # for gymnasium.make
-    view: str = AUTO
+    view: str = PIXELS
+
+    @property
+    def tries_sprites(self) -> bool:
+        """With `auto`, the game's first steps may yet speak for pixels."""
+        return self.view == SPRITES or (self.view == AUTO and self.game in game_names())

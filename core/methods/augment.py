@@ -1,5 +1,7 @@
 """The image augmentations, as methods."""
 
+from functools import partial
+
 from deceiver.agents.replay import Batch
 from deceiver.core.errors import InputError
 from deceiver.core.training.method import Method
@@ -17,9 +19,15 @@ class Augmentation(Method):
 
     def start(self) -> None:
         from deceiver.agents.augmentations import augment  # which imports numba
+        from deceiver.agents.sprites.augmentations import augment_sprites
 
-        self.rng, self._augment = self.context.rng, augment
+        self.rng, fit = self.context.rng, self.context.play.fit
+        self._augment = (
+            partial(augment_sprites, height=len(fit.scene.background))
+            if fit.scene
+            else partial(augment, mosaic=fit.mosaic)
+        )
 
     def transform(self, batch: Batch) -> Batch:
-        self._augment(self.config.method, batch, self.rng, self.context.play.fit.mosaic)
+        self._augment(self.config.method, batch, self.rng)
         return batch

@@ -8,14 +8,14 @@ from pathlib import Path
 from deceiver.assets import ASSETS
 from deceiver.core.errors import InputError
 from deceiver.core.games.names import MARIO, find_game, game_names, sticky_actions_of
-from deceiver.core.games.settings import AUTO
+from deceiver.core.games.settings import AUTO, PIXELS, SPRITES, VIEWS, Setup
 from deceiver.core.imports import NAMING_CODE, WITH_MODULE, allow_import, is_sample_file
 from deceiver.core.methods.clips.settings import ClipConfig
 from deceiver.core.methods.names import METHODS, is_own
 from deceiver.core.settings import Layer, describe, read_layer, resolve
 from deceiver.core.training.settings import DQN_NAME, TrainingConfig
 
-PRESETS = ("smoke", "quick", "full", "paper")
+PRESETS = ("smoke", "quick", "full", "atari100k", "paper")
 _OF_EVERY_METHOD = describe(TrainingConfig).keys()
 
 
@@ -28,10 +28,11 @@ class RunConfig(ClipConfig, frozen=True, forbid_unknown_fields=True):
         return not known or key in _OF_EVERY_METHOD or key.startswith(declared(self.method).settings)
 
 
-def preset_layers(game: str, preset: str) -> list[Layer]:
-    """The preset's file, and then the one that it has for this game, as far as they exist."""
+def preset_layers(game: str, preset: str, view: str) -> list[Layer]:
+    """The default's file, that for sprites if they are seen, the preset's, and its own for this game."""
     files = {file.stem: file for file in (ASSETS / "presets").glob("*.toml")}
-    layers: list[Layer] = [read_layer(files[name]) for name in (preset, f"{preset}-{game}") if name in files]
+    names = ["quick", *[SPRITES] * Setup(game, view=view).tries_sprites, preset, f"{preset}-{game}"]
+    layers: list[Layer] = [read_layer(files[name]) for name in names if name in files]
     return layers if game in game_names() else [*layers, {"emulator.sticky_actions": 0.0}]
 
 
@@ -59,9 +60,11 @@ def _part(role: str, name: str, ours: Collection[str]) -> str:
 
 @cache
 def _keys_of_presets() -> set[str]:
-    """Those that the first release had too."""
-    keys = {"preset"}.union(*map(read_layer, (ASSETS / "presets").glob("*.toml")))
-    return keys - {"synthetic.drop_damaged"}
+    """Those of the paper's agent, which every release has."""
+    return {
+        "preset",
+        *(key for key in read_layer(ASSETS / "presets" / "paper.toml") if key.startswith("agent.")),
+    }
 
 
 def _sets_all(layer: Layer) -> bool:
@@ -69,10 +72,22 @@ def _sets_all(layer: Layer) -> bool:
     return "seed" in layer and layer.keys() >= _keys_of_presets()
 
 
+def _view(chosen: RunConfig, game: str, preset: str) -> str:
+    """The paper's networks are for pixels."""
+    view, networks = _part("view", chosen.view, VIEWS), (chosen.agent, chosen.predictor, chosen.diffusion)
+    if preset != "paper" and all(each.network != "paper" for each in networks):
+        return view
+    if view == SPRITES:
+        raise InputError(
+            "The paper's networks see pixels, and view is 'sprites'.", "Leave out one of the two."
+        )
+    return PIXELS if view == AUTO and game in game_names() else view
+
+
 def run_config(*layers: Layer, files: Iterable[Path] = ()) -> RunConfig:
     """The preset, then `files`, then `layers`. Any of them may name the game and the preset."""
     given = [*map(read_layer, files), *layers]
-    chosen = resolve(RunConfig, *given)
+    chosen = resolve(RunConfig, {"view": PIXELS}, *given)
     game, preset = find_game(chosen.game), chosen.preset.strip().lower()
     if preset not in PRESETS:
         raise InputError(f"There is no preset called {chosen.preset!r}.", f"There are: {', '.join(PRESETS)}.")
@@ -81,12 +96,12 @@ def run_config(*layers: Layer, files: Iterable[Path] = ()) -> RunConfig:
             f"The settings file sets every key, so the preset {preset} would change nothing but its name.",
             "Leave out the preset, or keep in the file only the keys that you want to change.",
         )
-    base = preset_layers(game, preset)
+    base = preset_layers(game, preset, view := _view(chosen, game, preset))
     if game in game_names() and (sticky := sticky_actions_of(chosen.game)) is not None:
         base.append({"emulator.sticky_actions": sticky})
     parts = {
         "method": _part("method", chosen.method, METHODS),
-        "view": _part("view", chosen.view, [AUTO]),
+        "view": view,
         "learner": _part("learner", chosen.learner, [DQN_NAME]),
     }
     config = resolve(RunConfig, *base, *given, {"game": game, "preset": preset} | parts)

@@ -19,7 +19,7 @@ def _preset(*chosen: tuple[str, str]) -> RunConfig:
 
 class RunDraft(Draft):
     flags: ClassVar = {"game": "", **{key: f"--{key}" for key in ("preset", "method", "seed", "steps")}}
-    named_after, bases = "game", ("game", "preset")
+    named_after, bases = "game", ("game", "preset", "view")
 
     def __init__(self) -> None:
         super().__init__(RunConfig)
@@ -29,7 +29,12 @@ class RunDraft(Draft):
 
     def command(self) -> list[str]:
         base = self._base()
-        return ["run", base.game, *(["--preset", base.preset] if base.preset != RunConfig().preset else [])]
+        usual = _preset(("game", base.game), ("preset", base.preset))
+        return [
+            *["run", base.game],
+            *(["--preset", base.preset] if base.preset != RunConfig().preset else []),
+            *(["--set", f"view={base.view}"] if base.view != usual.view else []),
+        ]
 
     def defaults(self) -> dict[str, Any]:
         return flatten(self._base())

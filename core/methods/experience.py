@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from deceiver.agents.mixing import ClipBuffer
 from deceiver.agents.replay import STACK, Batch, Frames
+from deceiver.agents.sprites.layout import SPRITE_SHAPE, is_sprites
 from deceiver.core import machine
 from deceiver.core.errors import InputError, blamed
 from deceiver.core.games.settings import MOST_ACTIONS
@@ -31,6 +32,7 @@ def _frames(name: str, given: ArrayLike, lengths: range) -> Frames:
     if frames.ndim == 3 and frames.dtype.kind == "f" and (np.abs(frames) < 1e30).all():
         frames = frames.astype(np.float32, copy=False)
     known = (frames.dtype.type, frames.ndim) in ((np.uint8, 4), (np.float32, 3))
+    known |= is_sprites(frames) and frames.shape[2:] == SPRITE_SHAPE
     if (
         not known
         or frames.shape[1] not in lengths
@@ -41,7 +43,8 @@ def _frames(name: str, given: ArrayLike, lengths: range) -> Frames:
         raise InputError(
             f"{name} is {frames.dtype} of shape {frames.shape}.",
             f"It must be uint8 of shape (sample, frame, height, width), with {count} grey frames. "
-            "Vectors are finite floats of shape (sample, frame, number).",
+            "Vectors are finite floats of shape (sample, frame, number), "
+            f"and sprites int16 of shape (sample, frame, {SPRITE_SHAPE[0]}, {SPRITE_SHAPE[1]}).",
         )
     return frames
 

@@ -26,7 +26,8 @@ class FileSamples(ClipMethod):
             raise InputError(f"{name} holds no samples.")
         if given.clips.shape[2:] != frame_shape:
             raise InputError(
-                f"{name} has frames of shape {given.clips.shape[2:]}, and {game} has {frame_shape}."
+                f"{name} has frames of shape {given.clips.shape[2:]}, and {game} has {frame_shape}.",
+                "Give the run the view that they are of: --set view=pixels for pictures, or view=sprites.",
             )
         if given.actions.max() >= actions:
             raise InputError(

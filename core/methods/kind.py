@@ -62,7 +62,7 @@ TRAINING = Kind(
     code_inputs,
     kept_code,
     sources=NAMING_CODE,
-    bases=("game", "preset"),
+    bases=("game", "preset", "view"),
     changeable=(
         "synthetic.drop_damaged",
         "synthetic.threshold",

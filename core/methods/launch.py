@@ -2,6 +2,7 @@
 
 import shutil
 
+from deceiver.agents.sprites.layout import SPRITE_SHAPE
 from deceiver.core import machine
 from deceiver.core.errors import InputError
 from deceiver.core.games.names import short_name
@@ -48,11 +49,14 @@ def check_machine(config: RunConfig, run: RunFolder | None = None) -> None:
 
         learner_class(config.learner)
     if not config.is_ours or (not run and type(method).check is not Method.check):
-        from deceiver.core.views.opening import open_viewed
+        from deceiver.core.views.opening import open_viewed, picture_maker
 
         viewed = open_viewed(config.setup)
         viewed.reset(0)
         shape = viewed.step(0).frame.shape
+        if config.setup.tries_sprites:
+            picture_maker(config.setup, viewed.game)
+            shape = SPRITE_SHAPE
         if not run:
             method.check(shape, len(viewed.game.action_names))
     if config.device == "cuda":
@@ -82,6 +86,7 @@ def create_training_run(config: RunConfig, name: str | None = None) -> RunFolder
         check_new_name(name)
     check_fits(config)
     results = {"env_steps": 0, "updates": 0, "score": None, "score_clipped": None, "weights_sha256": None}
+    results |= dict.fromkeys(("view", "score_random", "score_normalised"))
     nothing = {"synthetic": {"generated": 0, "kept": 0}}
     return create_run(
         TRAINING_KIND,

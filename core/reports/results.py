@@ -130,9 +130,9 @@ def _telling_keys(results: Sequence[Result]) -> list[str]:
 
     A setting goes untold where every run has its preset's value, which its game and its preset then tell.
     """
-    bases = [(result.config.game, result.config.preset) for result in results]
+    bases = [(result.config.game, result.config.preset, result.config.view) for result in results]
     presets = {base: flatten(resolve(RunConfig, *preset_layers(*base))) for base in set(bases)}
-    changed = {"preset"} | {
+    changed = {"preset", "view"} | {
         key
         for result, base in zip(results, bases, strict=True)
         for key, value in result.traits.items()

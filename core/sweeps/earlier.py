@@ -68,9 +68,7 @@ class Earlier:
             today, schema = flatten(self._kind.configure(base)), self._kind.schema
             stored = {k: v for k, v in self.defaults.setdefault(name, today).items() if k in describe(schema)}
             self._kept[name] = {
-                key: value
-                for key, value in flatten(resolve(schema, stored)).items()
-                if value != today[key] and key not in self._kind.bases
+                key: value for key, value in flatten(resolve(schema, stored)).items() if value != today[key]
             }
         return {key: value for key, value in self._kept[name].items() if key not in point}
 

@@ -14,6 +14,8 @@ from deceiver.agents.learner import Policy
 from deceiver.agents.replay import Frames
 from deceiver.core.compute import set_up_compute, using_threads
 from deceiver.core.games.game import Step
+from deceiver.core.games.opening import open_game
+from deceiver.core.games.scores import normalised
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
 from deceiver.core.training.episode import Episode, evaluation_seed
@@ -23,7 +25,7 @@ from deceiver.core.training.threads import in_an_operation, while_evaluating
 from deceiver.core.training.weights import load_policy
 from deceiver.core.views.fit import GREY, Fit, fit_of
 
-_GAMES_A_GROUP = 8
+_GAMES_A_GROUP, _RANDOM_GAMES = 8, 10
 _ENDING_FRAMES = 100
 
 
@@ -43,16 +45,30 @@ class Findings(NamedTuple):
     sticky_actions: float
     games: int
     distinct_games: int
+    score_normalised: float | None
 
 
 def findings(episodes: list[Outcome], config: TrainingConfig) -> Findings:
     return Findings(
-        fmean(episode.score for episode in episodes),
+        score := fmean(episode.score for episode in episodes),
         fmean(episode.score_clipped for episode in episodes),
         config.emulator.sticky_actions,
         len(episodes),
         sum(episode.repeats is None for episode in episodes),
+        normalised(config.game, score),
     )
+
+
+def random_score(config: TrainingConfig, on_step: Callable[[], None]) -> float:
+    """The mean of uniformly random play, from the starts of the first evaluation games."""
+    game, scores = open_game(config.setup), []
+    for number in range(min(config.eval.episodes, _RANDOM_GAMES)):
+        game.reset(seed := evaluation_seed(config.seed, number))
+        rng = np.random.default_rng([seed, 1])
+        while not any(game.step(int(rng.integers(len(game.action_names))))[2:]):
+            on_step()
+        scores.append(game.score)
+    return fmean(scores)
 
 
 class _Traced(Episode):

@@ -3,21 +3,24 @@
 from contextlib import closing
 
 import numpy as np
+from msgspec.structs import replace
 
+from deceiver.core import machine
 from deceiver.core.compute import flushing_denormals, set_up_compute, using_threads
-from deceiver.core.games.opening import open_game
-from deceiver.core.runs.folder import RunFolder
+from deceiver.core.errors import JobError
+from deceiver.core.games.settings import PIXELS, SPRITES, VIEWS
 from deceiver.core.runs.session import Session
 from deceiver.core.seeds import stream_seed
-from deceiver.core.training.evaluation import findings, play_episodes
+from deceiver.core.training.evaluation import findings, play_episodes, random_score
 from deceiver.core.training.loop import Training
+from deceiver.core.training.memory import library_bytes
 from deceiver.core.training.method import Method
 from deceiver.core.training.settings import TrainingConfig, agent_path
 from deceiver.core.training.threads import in_an_operation
 from deceiver.core.training.timing import timed_stages
 from deceiver.core.training.weights import save_weights, weights_sha256
-from deceiver.core.views.fit import FIT_FILE, GREY, Fit, fit_of, is_fitted
-from deceiver.core.views.opening import observes_vectors
+from deceiver.core.views.fit import fit_of, is_fitted, save_fit
+from deceiver.core.views.fitting import Fitted, fit_view
 
 
 def train(session: Session, config: TrainingConfig, method: Method) -> None:
@@ -25,25 +28,33 @@ def train(session: Session, config: TrainingConfig, method: Method) -> None:
     session.say(f"computing on {compute}")
     threads = in_an_operation(config, compute.threads, large=method.has_large_networks)
     with flushing_denormals(), using_threads(threads):
+        fit, played, _ = _fit(session, config, method)
         if not session.state.stages:
-            session.plan(timed_stages(config, method, compute))
+            session.plan(timed_stages(config, method, compute, fit=fit))
         method.session = session
-        training = Training(config, compute, method, _fit(session.folder, config))
+        training = Training(config, compute, method, fit, played)
         with closing(training.play):
             _Job(session, training).run()
 
 
-def _fit(run: RunFolder, config: TrainingConfig) -> Fit:
-    """It may take a tenth of the run."""
-    if is_fitted(run, config.setup) and not (run.path / FIT_FILE).exists() and not agent_path(run).exists():
-        from deceiver.core.views.pixels import fit_pixels
-
-        game, seed = open_game(config.setup), stream_seed(config.seed, "view")
-        run.write_json(
-            FIT_FILE,
-            GREY if observes_vectors(game) else fit_pixels(config.game, game, seed, config.steps // 10),
-        )
-    return fit_of(run, config.setup)
+def _fit(session: Session, config: TrainingConfig, method: Method) -> Fitted:
+    """Afresh until the agent has a checkpoint, which holds the steps that were played for it."""
+    run = session.folder
+    if not is_fitted(run, config.setup) or session.checkpoint("agent").exists() or agent_path(run).exists():
+        return Fitted(fit_of(run, config.setup))
+    session.say("fitting the view")
+    fitted = fit_view(config.setup, stream_seed(config.seed, "view"), config.steps)
+    if config.setup.tries_sprites and not fitted.fit.scene:
+        memory = library_bytes(config) + type(method)(replace(config, view=PIXELS)).needs().memory_bytes
+        if memory > machine.free_memory_bytes() + session.state.memory_bytes:
+            raise JobError(
+                f"{fitted.note} That takes {memory / 1e9:,.1f} GB of memory, which is not free.",
+                "Free some, or start again with a lower agent.replay_size.",
+            )
+    if fitted.note:
+        session.note(fitted.note)
+    save_fit(run, fitted.fit)
+    return fitted
 
 
 class _Job:
@@ -54,7 +65,16 @@ class _Job:
     def run(self) -> None:
         session, config, training = self.session, self.config, self.training
         session.report(action_names=training.play.action_names, compute=str(training.compute))
-        session.report(frame_shape=list(training.play.frame_shape))
+        view = (
+            SPRITES
+            if training.play.fit.scene
+            else PIXELS
+            if len(training.play.frame_shape) > 1
+            else "vectors"
+        )
+        session.report(
+            view=view if config.view in VIEWS else config.view, frame_shape=list(training.play.frame_shape)
+        )
         session.stage("evaluate").total = config.evaluations * config.eval.episodes
         session.restore("agent", training)
         if training.play.restarted:
@@ -63,7 +83,7 @@ class _Job:
             self.count()
         self.publish()
         if training.evaluated_at < training.total:  # evaluation is off, so any score is of earlier weights
-            session.report(score=None, score_clipped=None)
+            session.report(score=None, score_clipped=None, score_normalised=None)
         if training.play.blank():
             session.note("Every frame of the game is the same, so there is nothing to learn from.")
         if not training.play.largest_reward and (limit := training.play.time_limit):
@@ -117,6 +137,8 @@ class _Job:
             advance(before + finished)
             session.check_stop()
 
+        if session.state.results.get("score_random") is None:
+            session.report(score_random=random_score(config, session.check_stop))
         episodes = play_episodes(
             training.learner, config, training.compute.threads, training.play.fit, on_step
         )

@@ -1,6 +1,6 @@
 """The agent's stage: act, store, and learn from the batches that the method makes up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -21,6 +21,7 @@ from deceiver.core.training.settings import TrainingConfig
 from deceiver.core.training.threads import in_an_operation, while_learning
 from deceiver.core.training.weights import new_learner
 from deceiver.core.views.fit import GREY, Fit
+from deceiver.core.views.view import Played
 
 
 def _checked(batch: Any, like: Sequence[Any], count: int, name: str, actions: int) -> Batch:
@@ -43,10 +44,21 @@ def _checked(batch: Any, like: Sequence[Any], count: int, name: str, actions: in
 
 
 class Training:
-    def __init__(self, config: TrainingConfig, compute: Compute, method: Method, fit: Fit = GREY) -> None:
+    def __init__(
+        self,
+        config: TrainingConfig,
+        compute: Compute,
+        method: Method,
+        fit: Fit = GREY,
+        played: Iterable[Played] = (),
+    ) -> None:
         self.config, self.compute, self.method, self.total = config, compute, method, config.steps
-        processes = while_learning(config, compute.threads, cuda=compute.device.type == "cuda")
-        self.play = Play(config, config.replay_capacity, "training", processes=processes, fit=fit)
+        processes = while_learning(
+            config, compute.threads, cuda=compute.device.type == "cuda" and not fit.scene
+        )
+        self.play = Play(
+            config, config.replay_capacity, "training", processes=processes, fit=fit, played=played
+        )
         self.learner = new_learner(
             config,
             len(self.play.action_names),
@@ -70,7 +82,7 @@ class Training:
         replay, method, kind = self.play.replay, self.method, type(self.method)
         plain = kind.draw is Method.draw and kind.transform is Method.transform and self.learner.takes_tensors
         size = ResidentFrames.rows_for(replay, method.samples) * replay.frames[0].nbytes
-        fits = plain and self.compute.has_room_on_gpu(size)
+        fits = plain and self.learner.device == self.compute.device and self.compute.has_room_on_gpu(size)
         return ResidentFrames(replay, method.samples, self.compute.device) if fits else None
 
     def let_method_work(self) -> None:
@@ -120,7 +132,7 @@ class Training:
 
     def update(self) -> dict[str, float]:
         if not self.updates:
-            self.learner.prepare(self.play.background())
+            self.learner.prepare(self.play.spread() if self.play.fit.scene else self.play.background())
         if not 0 <= (share := self.method.share) <= 1:
             raise JobError(
                 f"The method {self.config.method} has a share of {share}.", "It must be from 0 to 1."

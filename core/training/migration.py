@@ -7,6 +7,7 @@ State = dict[str, Any]
 
 def upgraded_game(game: State) -> State:
     """An emulator was one clone of the very moment, and another game's checksum was of its grey frame."""
+    game = {"view": {}} | game
     if "ale" in game:
         return game | {"marks": [[game["ale"], 0]] * 2, "taken": b"", "crc32": None}
     return {"screen": None} | game

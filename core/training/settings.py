@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from deceiver.agents.settings import AgentSettings
 from deceiver.core.games.names import game_names
-from deceiver.core.games.settings import AUTO, EmulatorSettings, Setup
+from deceiver.core.games.settings import PIXELS, VIEWS, EmulatorSettings, Setup
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.kinds import TRAINING_KIND, kind_called
 from deceiver.core.settings import Option
@@ -49,7 +49,10 @@ class TrainingConfig(Struct, frozen=True, forbid_unknown_fields=True):
         ),
     ] = "deceiver"
     learner: Annotated[str, Meta(description="What acts and updates: `dqn`, or `module:name`.")] = DQN_NAME
-    view: Annotated[str, Meta(description="What turns screens into frames: `auto`, or `module:name`.")] = AUTO
+    # A new run starts from `auto`. Stored settings that name no view are of format 1, which saw pixels.
+    view: Annotated[
+        str, Meta(description="What turns screens into frames: `auto`, `pixels`, `sprites` or `module:name`.")
+    ] = PIXELS
     seed: Annotated[int, Meta(ge=0, le=2**32 - 1, description="Decides every random draw.")] = 0
     steps: Annotated[
         int, Meta(ge=1, le=10**10, description="Steps to play, warm-up and held-out play included.")
@@ -88,8 +91,8 @@ class TrainingConfig(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def is_ours(self) -> bool:
-        """Whether it plays Atari through our own view, and so the same in any process and any run."""
-        return self.is_atari and self.view == AUTO
+        """Whether it plays Atari through a view of ours, and so the same in any process and any run."""
+        return self.is_atari and self.view in VIEWS
 
     @property
     def replay_capacity(self) -> int:

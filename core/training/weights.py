@@ -9,6 +9,7 @@ from torch import nn
 
 from deceiver.agents.dqn import DQN
 from deceiver.agents.learner import CPU, Learner, Policy, Task
+from deceiver.agents.sprites.layout import SPRITE_SHAPE
 from deceiver.core.compute import seeded
 from deceiver.core.errors import InputError, damaged
 from deceiver.core.imports import own_object
@@ -68,6 +69,7 @@ def new_learner(
     *,
     bfloat16: bool = False,
 ) -> Learner:
+    device = CPU if shape == SPRITE_SHAPE else device  # a GPU would take longer to start on so little work
     build, task = (
         learner_class(config.learner),
         Task(actions, config.agent, config.steps, device, bfloat16, config.cuda_graph, shape),

@@ -1,10 +1,12 @@
-"""The two kinds of frame, pictures and vectors: what is usual of them, and how people see them."""
+"""Frames are pictures, vectors or sprites. This is what is usual of them, and how people see them."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from deceiver.agents.sprites.layout import SPRITE_SHAPE, is_sprites
 
 FRAME_SHAPE = (84, 84)
 MOST_NUMBERS = 1024  # in a vector
@@ -16,12 +18,13 @@ def is_vector(frames: NDArray[Any]) -> bool:
 
 
 def blank_frames(count: tuple[int, ...], shape: Sequence[int]) -> NDArray[Any]:
-    return np.zeros((*count, *shape), np.float32 if len(shape) == 1 else np.uint8)
+    kind = np.float32 if len(shape) == 1 else np.int16 if tuple(shape) == SPRITE_SHAPE else np.uint8
+    return np.zeros((*count, *shape), kind)
 
 
 def background_of(frames: NDArray[Any]) -> NDArray[Any]:
-    """Each pixel's median. Of vectors, each number's mean and spread, as (2, number)."""
-    if not is_vector(frames):
+    """Each pixel's median. Of vectors or sprites, each number's mean and spread, as (2, *frame)."""
+    if not (is_vector(frames) or is_sprites(frames)):
         return np.asarray(np.median(frames, axis=0), np.uint8)
     spread = frames.std(axis=0, dtype=np.float64)
     return np.array([frames.mean(axis=0, dtype=np.float64), np.where(spread > 1e-6, spread, 1)], np.float32)

@@ -1,5 +1,6 @@
 """A game, seen through the view that suits its screens or through a user's own."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from deceiver.agents.replay import Frames
 from deceiver.core.errors import InputError, blamed
 from deceiver.core.games.game import Game
 from deceiver.core.games.opening import open_game
-from deceiver.core.games.settings import AUTO, Setup
+from deceiver.core.games.settings import VIEWS, Setup
 from deceiver.core.imports import own_object
 from deceiver.core.views.fit import GREY, Fit
 from deceiver.core.views.frames import FRAME_SHAPE, MOST_NUMBERS
@@ -57,8 +58,25 @@ def observes_vectors(game: Game) -> bool:
     return game.space.shape is not None and len(game.space.shape) <= 1
 
 
+def picture_maker(setup: Setup, game: Game) -> Callable[[Any], Frames] | None:
+    """What gives the sprites view a game's screens in colour. Atari's need nothing."""
+    if game.space is None:
+        return None
+    if observes_vectors(game):
+        raise InputError(
+            f"The view sprites needs pictures, and {setup.game} gives vectors.", "Use view=auto."
+        )
+    from deceiver.core.views.pixels import Pixels
+
+    return Pixels(setup.game, game.space, GREY).picture
+
+
 def _view(setup: Setup, game: Game, fit: Fit) -> View:
-    if setup.view != AUTO:
+    if fit.scene:
+        from deceiver.core.views.sprites.view import Sprites  # which imports numba
+
+        return Sprites(fit.scene, picture_maker(setup, game))
+    if setup.view not in VIEWS:
         own = own_object("view", setup.view)
         if not (isinstance(own, type) and issubclass(own, View)):
             raise InputError(f"{setup.view} is not a view.", "Give a subclass of deceiver.View.")
@@ -73,5 +91,5 @@ def _view(setup: Setup, game: Game, fit: Fit) -> View:
 
 
 def open_viewed(setup: Setup, fit: Fit = GREY, *, rendered: bool = False) -> ViewedGame:
-    game = open_game(setup, rendered=rendered)
+    game = open_game(setup, rendered=rendered, palette=bool(fit.scene))
     return ViewedGame(game, _view(setup, game, fit))

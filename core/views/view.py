@@ -1,6 +1,6 @@
 """A view turns a game's screens into frames, of which four make a state."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -15,6 +15,12 @@ def resized(frame: Frames, shape: tuple[int, ...] = FRAME_SHAPE) -> Frames:
     return np.asarray(cv2.resize(frame, shape[::-1], interpolation=cv2.INTER_AREA), np.uint8)
 
 
+class Played(NamedTuple):
+    action: int | None  # None for an episode's reset
+    step: Step
+    lost_life: bool
+
+
 class View:
     """A frame is uint8 of 84×84, or a float32 vector. As it stands, it shrinks grey screens."""
 
@@ -25,24 +31,41 @@ class View:
         """For people, (height, width, 3), in place of the game's own drawing."""
         return None
 
+    def see(self, screen: Any, action: int | None) -> NDArray[Any]:
+        """For a view with a memory. `action` led to `screen`, and is None at an episode's start."""
+        return self.frame(screen)
+
+    def state(self) -> dict[str, Any]:
+        return {}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        pass
+
 
 class ViewedGame:
     """A game whose steps give frames."""
 
     def __init__(self, game: Game, view: View) -> None:
         self.game, self.view = game, view
-        self.state, self.restore = game.state, game.restore
+
+    def state(self) -> dict[str, Any]:
+        return self.game.state() | {"view": self.view.state()}
+
+    def restore(self, state: dict[str, Any]) -> bool:
+        self.view.restore(state["view"])
+        return self.game.restore(state)
 
     def reset(self, seed: int | None = None) -> Frames:
         self._screen = self.game.reset(seed)
-        return self.view.frame(self._screen)
+        return self.view.see(self._screen, None)
 
     def step(self, action: int) -> Step:
         self._screen, reward, terminated, truncated = self.game.step(action)
-        return Step(self.view.frame(self._screen), reward, terminated, truncated)
+        return Step(self.view.see(self._screen, action), reward, terminated, truncated)
 
     def tallied_step(self, action: int) -> tuple[Step, Tally]:
-        return self.step(action), Tally(self.game.score, self.game.score_clipped, self.game.steps)
+        step, game = self.step(action), self.game
+        return step, Tally(game.score, game.score_clipped, game.steps, game.lost_life)
 
     def traits(self) -> tuple[list[str], bool, int | None]:
         return self.game.action_names, self.game.clips_rewards, self.game.time_limit

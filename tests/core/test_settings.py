@@ -170,6 +170,7 @@ def test_the_paper_preset_holds_the_papers_tables():
 def test_the_manual_lists_every_setting_with_each_presets_value():
     page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text("utf-8")
     presets = [flatten(run_config({"preset": preset})) for preset in PRESETS]
+    presets.append(flatten(run_config({"view": "pixels"})))
     for key, setting in describe(RunConfig).items():
         values = " | ".join(str(preset[key]).lower() for preset in presets)
         assert f"| `{key}` | {values} | {setting.description} |" in page

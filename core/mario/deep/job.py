@@ -62,11 +62,12 @@ class Training:
             action_gap=agent.action_gap,
             loss="squared",
             learning_rate=agent.learning_rate,
+            weight_decay=agent.weight_decay,
             cooldown_share=agent.cooldown_share,
         )
         self._network = seeded(stream_seed(config.seed, "network"), partial(_network, config))
         task = Task(len(ACTION_NAMES), settings, config.steps)
-        self._dqn = DQN(task, self._network, weight_decay=agent.weight_decay)
+        self._dqn = DQN(task, self._network)
         self._replay = LockstepReplay(agent.replay_rows, play.games, centred.SIZE)
         self._rng = np.random.default_rng(stream_seed(config.seed, "moves"))
         self._stream = Stream(config, material)

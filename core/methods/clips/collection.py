@@ -51,7 +51,7 @@ class Collector:
     def _harvest(self, move: Move, harvest: Harvest) -> None:
         replay, steps = self.play.replay, self.config.collect.clip_steps
         chain = replay.history(np.array([move.frame]), STACK + steps)
-        if move.played >= steps and replay.intact(chain)[0]:
+        if chain[0, STACK - 1] != chain[0, STACK] and replay.intact(chain)[0]:
             slots = chain[0, STACK:] % replay.capacity
             harvest.add(
                 replay.gather(chain[0]), replay.actions[slots[0]], replay.rewards[slots], move.terminal

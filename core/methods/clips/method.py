@@ -13,7 +13,7 @@ from deceiver.core.runs.checkpoint import Ring
 from deceiver.core.runs.files import save_tree
 from deceiver.core.runs.kinds import Needs
 from deceiver.core.runs.state import Stage
-from deceiver.core.training.memory import FRAME_BYTES, checkpoint_bytes, learning_bytes, replay_bytes
+from deceiver.core.training.memory import checkpoint_bytes, frame_bytes, learning_bytes, replay_bytes
 from deceiver.core.training.method import Method, Trial
 from deceiver.core.training.threads import while_collecting
 
@@ -34,11 +34,14 @@ class ClipMethod(Method, ABC):
         """In bytes: the real clips, and the play that they are picked from."""
         config, rounds = self.config, self.config.collect.rounds
         real = (
-            2 * min(config.collect.wanted, config.collect_budget * rounds) * config.clip_frames * FRAME_BYTES
+            2
+            * min(config.collect.wanted, config.collect_budget * rounds)
+            * config.clip_frames
+            * frame_bytes(config)
         )
         if config.collect.source == "random":
-            return real, config.predictor.samples * FRAME_BYTES
-        return real, min(replay_bytes(config), config.round_step(rounds) * FRAME_BYTES)
+            return real, config.predictor.samples * frame_bytes(config)
+        return real, min(replay_bytes(config), config.round_step(rounds) * frame_bytes(config))
 
     def needs(self) -> Needs:
         config, (real, collected) = self.config, self.sizes()

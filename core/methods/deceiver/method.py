@@ -6,7 +6,7 @@ from deceiver.core.methods.clips.settings import FEWEST_CLIPS, ClipConfig
 from deceiver.core.methods.deceiver.sharing import generator_settings, shares_generators
 from deceiver.core.runs.kinds import Needs
 from deceiver.core.runs.state import Stage
-from deceiver.core.training.memory import FRAME_BYTES, MB, learning_bytes
+from deceiver.core.training.memory import MB, frame_bytes, learning_bytes
 from deceiver.core.training.method import Trial
 from deceiver.generators.settings import CLIPS_IN_A_PART
 
@@ -27,7 +27,7 @@ class Deceiver(ClipMethod):
         config, plain, (real, collected) = self.config, super().needs(), self.sizes()
         predictor, diffusion = config.predictor, config.diffusion
         samples, paper = (
-            config.synthetic.count * config.clip_frames * FRAME_BYTES,
+            config.synthetic.count * config.clip_frames * frame_bytes(config),
             diffusion.network == "paper",
         )
         clips = min(diffusion.batch_size, CLIPS_IN_A_PART) if paper else diffusion.batch_size

@@ -10,7 +10,7 @@ import msgspec
 
 from deceiver.core.errors import DeceiverError
 from deceiver.core.games.names import MARIO
-from deceiver.core.games.settings import AUTO
+from deceiver.core.games.settings import VIEWS
 from deceiver.core.methods.clips.outputs import Outputs
 from deceiver.core.methods.clips.settings import ClipConfig
 from deceiver.core.runs.files import load_tree
@@ -22,12 +22,12 @@ from deceiver.core.training.settings import DQN_NAME
 
 def shares_generators(config: ClipConfig) -> bool:
     """A user's own game, view or learner may have been edited since another run used it."""
-    return (config.is_atari or config.game == MARIO) and (config.view, config.learner) == (AUTO, DQN_NAME)
+    return (config.is_atari or config.game == MARIO) and config.view in VIEWS and config.learner == DQN_NAME
 
 
 def generator_settings(config: ClipConfig) -> dict[str, Any]:
     """The settings that the samples depend on. The threshold and the weight are not among them."""
-    parts = ["game", "seed", "emulator.", "collect.", "predictor.", "diffusion.", "synthetic.count"]
+    parts = ["game", "view", "seed", "emulator.", "collect.", "predictor.", "diffusion.", "synthetic.count"]
     if config.collect.source == "learner":
         parts += ["steps", "learner", "agent."]
     return {key: value for key, value in flatten(config).items() if key.startswith(tuple(parts))}

@@ -116,7 +116,7 @@ class Tracking:
 def test_games_that_repeat_one_another_are_counted_once(sticky, distinct):
     brief = {"eval.epsilon": 0, "emulator.noop_max": 0, "emulator.max_episode_steps": 200}
     config = run_config({"eval.episodes": 4, "emulator.sticky_actions": sticky}, brief)
-    assert findings(play_episodes(Tracking(), config, 1), config)[2:] == (sticky, 4, distinct)
+    assert findings(play_episodes(Tracking(), config, 1), config)[2:5] == (sticky, 4, distinct)
 
 
 def test_a_game_that_idle_frames_only_delay_is_a_repeat():

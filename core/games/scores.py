@@ -1,0 +1,21 @@
+"""Scores on the scale that the Atari literature uses, where random play is 0 and a human tester 1."""
+
+import csv
+from functools import cache
+
+from deceiver.assets import ASSETS
+
+
+@cache
+def _published() -> dict[str, tuple[float, float]]:
+    """Of 57 games, as Wang et al. (2016) give them with their duelling networks."""
+    rows = csv.DictReader((ASSETS / "human-scores.csv").read_text("utf-8").splitlines())
+    return {row["game"]: (float(row["random"]), float(row["human"])) for row in rows}
+
+
+def normalised(game: str, score: float | None) -> float | None:
+    """Both ends are the published ones, so that the figure can stand beside those of papers."""
+    if score is None or game not in _published():
+        return None
+    random, human = _published()[game]
+    return (score - random) / (human - random)
