@@ -1,5 +1,6 @@
 """Tell clips that hold something broken, missing or stray from sound ones, knowing only real clips."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -14,14 +15,14 @@ Clips = NDArray[Any]
 Flags = NDArray[np.bool_]
 Numbers = NDArray[np.float64]
 Check = Callable[[Clips], Flags]
+Family = tuple[Numbers, NDArray[Any]]  # points, and the clip that each is in
 
 _VISIBLE = 20  # grey levels from the background
 _SPECK = 150  # grey levels in all. A blob with fewer is not judged, and so few more change no shape much.
 _FAR = 48  # pixels of distance that count as much as a factor of e in size
-_APART = 100  # keeps shapes of different sorts from matching
-_LEAST_TOLERANCE = 0.3
-_PASSING = 0.99  # of real clips, for each family of shapes
-_MOST_CLIPS, _CHUNK = 1600, 64
+APART = 100  # keeps shapes of different sorts from matching
+# So that no coordinate is 0. SciPy splits just above it, which never ends while denormals are flushed.
+OFFSET = np.pi
 
 
 class OutOfRange:
@@ -49,26 +50,62 @@ def _describe(groups: NDArray[Any], count: int, pixels: NDArray[Any]) -> tuple[N
     return mass, np.vstack([sizes, np.array(centres) / _FAR * mass / (mass + _SPECK)]).T
 
 
-class StrangeShapes:
-    """For pictures: a shape in some frame is further from every real one than is usual among them.
+class Strangeness(ABC):
+    """A clip is damaged if one of its points is further from every real one than is usual among them.
 
-    A shape is a set of pixels that are all brighter, or all darker, than the background. Blobs show
-    what is broken or stray, and lanes and whole frames show what is missing or doubled.
+    Every fourth real clip is set apart to fix how far, for each family of points.
     """
+
+    passing: float  # of real clips, for each family
+    least_tolerance: float
+    most_clips: int
+    chunk: int
+
+    def __init__(self, real: Clips) -> None:
+        real = real[:: -(-len(real) // self.most_clips)]
+        known = [self._families(part) for part in self._chunks(np.delete(real, np.s_[::4], axis=0))]
+        self._trees = [
+            KDTree(distinct(OFFSET + np.concatenate([points for points, _ in family])))
+            for family in zip(*known, strict=True)
+        ]
+        usual = np.quantile(self._strangeness(real[::4]), self.passing, axis=0, method="higher")
+        self._tolerances = np.maximum(usual, self.least_tolerance)
+
+    @abstractmethod
+    def _families(self, clips: Clips) -> list[Family]: ...
+
+    def _chunks(self, clips: Clips) -> list[Clips]:
+        return [clips[start : start + self.chunk] for start in range(0, len(clips), self.chunk)]
+
+    def _strangeness(self, clips: Clips) -> Numbers:
+        """(clip, family): the distance from its strangest point to the nearest real one."""
+        parts = []
+        for part in self._chunks(clips):
+            parts.append(worst := np.zeros((len(part), len(self._trees))))
+            for column, tree, (points, owners) in zip(
+                worst.T, self._trees, self._families(part), strict=True
+            ):
+                np.maximum.at(column, owners, np.minimum(tree.query(OFFSET + points)[0], APART))
+        return np.concatenate(parts)
+
+    def __call__(self, clips: Clips) -> Flags:
+        return np.asarray((self._strangeness(clips) > self._tolerances).any(axis=1))
+
+
+class StrangeShapes(Strangeness):
+    """For pictures. A shape is a set of pixels that are all brighter, or all darker, than the background.
+
+    Blobs show what is broken or stray, and lanes and whole frames show what is missing or doubled.
+    """
+
+    passing, least_tolerance, most_clips, chunk = 0.99, 0.3, 1600, 64
 
     def __init__(self, real: Clips, background: NDArray[Any]) -> None:
         self._background, self._lanes = background, find_lanes(real, background)
-        real = real[:: -(-len(real) // _MOST_CLIPS)]
-        known = [self._shapes(part) for part in _chunks(np.delete(real, np.s_[::4], axis=0))]
-        self._trees = [
-            KDTree(_distinct(np.concatenate([shapes for shapes, _ in family])))
-            for family in zip(*known, strict=True)
-        ]
-        usual = np.quantile(self._strangeness(real[::4]), _PASSING, axis=0, method="higher")
-        self._tolerances = np.maximum(usual, _LEAST_TOLERANCE)
+        super().__init__(real)
 
-    def _shapes(self, clips: Clips) -> list[tuple[Numbers, NDArray[Any]]]:
-        """For blobs, lanes and whole frames: their shapes, and the clip that each is in."""
+    def _families(self, clips: Clips) -> list[Family]:
+        """For blobs, lanes and whole frames: their shapes."""
         height, width = self._background.shape
         marks = (clips.astype(np.int16) - self._background).reshape(-1, 1, height, width)
         # A plane for each frame's brighter pixels and one for its darker, with a blank row between planes.
@@ -78,9 +115,8 @@ class StrangeShapes:
         plane, y, x = np.unravel_index(found, (count, height + 1, width))
         pixels = np.array([planes.ravel()[found], y, x], np.float64)
 
-        def family(shapes: Numbers, within: NDArray[Any], sort: Any = 0) -> tuple[Numbers, NDArray[Any]]:
-            # No coordinate is 0. SciPy splits just above it, which never ends while denormals are flushed.
-            points = 1 + np.column_stack([shapes, _APART * (within % 2 + 2 * sort)])
+        def family(shapes: Numbers, within: NDArray[Any], sort: Any = 0) -> Family:
+            points = np.column_stack([shapes, APART * (within % 2 + 2 * sort)])
             return points, within // (2 * clips.shape[1])
 
         blobs, labels = cv2.connectedComponents(visible.view(np.uint8))
@@ -98,24 +134,8 @@ class StrangeShapes:
             family(_describe(plane, count, pixels)[1], np.arange(count)),
         ]
 
-    def _strangeness(self, clips: Clips) -> Numbers:
-        """(clip, family): the distance from its strangest shape to the nearest real one."""
-        parts = []
-        for part in _chunks(clips):
-            parts.append(worst := np.zeros((len(part), len(self._trees))))
-            for column, tree, (shapes, owners) in zip(worst.T, self._trees, self._shapes(part), strict=True):
-                np.maximum.at(column, owners, np.minimum(tree.query(shapes)[0], _APART))
-        return np.concatenate(parts)
 
-    def __call__(self, clips: Clips) -> Flags:
-        return np.asarray((self._strangeness(clips) > self._tolerances).any(axis=1))
-
-
-def _chunks(clips: Clips) -> list[Clips]:
-    return [clips[start : start + _CHUNK] for start in range(0, len(clips), _CHUNK)]
-
-
-def _distinct(shapes: Numbers) -> Numbers:
-    """A tree cannot split equal points, and most real shapes recur."""
-    rows = np.ascontiguousarray(shapes).view(f"V{shapes.shape[1] * shapes.itemsize}")
-    return shapes[np.unique(rows, return_index=True)[1]]
+def distinct(points: NDArray[Any]) -> NDArray[Any]:
+    """A tree cannot split equal points, and most real ones recur."""
+    rows = np.ascontiguousarray(points).view(f"V{points.shape[1] * points.itemsize}")
+    return points[np.unique(rows, return_index=True)[1]]

@@ -168,5 +168,22 @@ class DenseDenoiser(nn.Module):
         x = self.enter(torch.cat([noisy.flatten(1), angles.sin(), angles.cos()], dim=1))
         for block in self.blocks:
             x = x + block(x)
-        clean: Tensor = self.leave(x).view(noisy.shape)
+        return self._clean(x, noisy.flatten(1)).view(noisy.shape)
+
+    def _clean(self, x: Tensor, noisy: Tensor) -> Tensor:
+        clean: Tensor = self.leave(x)
         return clean
+
+
+class GatedDenoiser(DenseDenoiser):
+    """Each clean number is a guess, plus a share of the noisy one that the network also chooses.
+
+    So exact places pass through it, even where there are more numbers than it has units.
+    """
+
+    def __init__(self, size: int, width: int) -> None:
+        super().__init__(size, width)
+        self.gate = nn.Linear(self.leave.in_features, size)
+
+    def _clean(self, x: Tensor, noisy: Tensor) -> Tensor:
+        return torch.addcmul(self.leave(x).float(), self.gate(x).float().sigmoid(), noisy)

@@ -32,13 +32,19 @@ class Diffusion(nn.Module):
     background: Tensor
     boost: Tensor
 
-    def __init__(self, settings: DiffusionSettings, frames: int, background: NDArray[Any]) -> None:
+    def __init__(
+        self,
+        settings: DiffusionSettings,
+        frames: int,
+        background: NDArray[Any],
+        denoiser: nn.Module | None = None,
+    ) -> None:
         super().__init__()
         self.settings, self.vectors = settings, background.dtype == np.float32
         self.compact = self.vectors or settings.network == "compact"
         self.guided = settings.sampler == "guided" and self.compact and not self.vectors
         self.shape = (frames, *background.shape[self.vectors :])
-        self.denoiser: nn.Module = (
+        self.denoiser: nn.Module = denoiser or (
             DenseDenoiser(math.prod(self.shape), settings.width)
             if self.vectors
             else (CompactDenoiser if self.compact else PaperDenoiser)(frames, settings.width)
@@ -61,6 +67,10 @@ class Diffusion(nn.Module):
             prediction_type="sample" if self.compact else "epsilon",
             clip_sample=not self.compact,
         )
+
+    def prepared(self, clips: Clips) -> Clips:
+        """As `encode` and `loss` take them. This is for work that is worth doing only once."""
+        return clips
 
     def encode(self, clips: Clips) -> Tensor:
         if self.vectors:
@@ -90,9 +100,12 @@ class Diffusion(nn.Module):
         predicted = self.denoiser(self.noise_schedule.add_noise(clean, noise, levels), levels).float()
         if not self.compact:
             return functional.mse_loss(predicted, noise)
-        # Errors at low noise are small but decide sharpness. The root of each clip's error evens them out.
         errors = functional.mse_loss(predicted, clean, reduction="none").mean(dim=(1, 2, 3))
-        return (errors + 1e-8).sqrt().mean()
+        return self._evened(errors, levels).mean()
+
+    def _evened(self, errors: Tensor, levels: Tensor) -> Tensor:
+        """Errors at low noise are small but decide sharpness. The root of each clip's error evens them out."""
+        return (errors + 1e-8).sqrt()
 
     @torch.no_grad()
     def denoise(

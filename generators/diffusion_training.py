@@ -20,7 +20,7 @@ class DiffusionTraining:
     def __init__(
         self, model: Diffusion, clips: Clips, updates: int, *, seed: int, bfloat16: bool, threads: int = 1
     ) -> None:
-        self.model, self.clips, self.bfloat16 = model, clips, bfloat16
+        self.model, self.clips, self.bfloat16 = model, model.prepared(clips), bfloat16
         self.done, self.total, self.threads = 0, updates, model.usable_threads(threads)
         self.settings = settings = model.settings
         self.averaged = copy.deepcopy(model).requires_grad_(False)

@@ -126,13 +126,20 @@ class DensePredictor(nn.Module):
 
 
 class Predictor(nn.Module):
+    """`read` makes clips of frames of `shape` out of those that it is given."""
+
     alike: Tensor
 
     def __init__(
-        self, settings: PredictorSettings, frames: int, actions: int, shape: tuple[int, ...] = (84, 84)
+        self,
+        settings: PredictorSettings,
+        frames: int,
+        actions: int,
+        shape: tuple[int, ...] = (84, 84),
+        read: Callable[[Clips], Clips] = np.asarray,
     ) -> None:
         super().__init__()
-        self.settings, self.actions = settings, actions
+        self.settings, self.actions, self.read = settings, actions, read
         pictures = CompactPredictor if settings.network == "compact" else PaperPredictor
         self.network = (
             DensePredictor(frames, shape[0], actions) if len(shape) == 1 else pictures(frames, actions)
@@ -144,7 +151,7 @@ class Predictor(nn.Module):
         self.alike.copy_(torch.from_numpy(alike * 0.999).fill_diagonal_(1))
 
     def forward(self, clips: Clips) -> Tensor:
-        logits: Tensor = self.network(torch.tensor(clips, device=self.alike.device))
+        logits: Tensor = self.network(torch.tensor(self.read(clips), device=self.alike.device))
         return logits.float()
 
     @torch.no_grad()

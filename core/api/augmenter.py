@@ -25,7 +25,7 @@ from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.loop import Loop, check_finite
 from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
 from deceiver.core.training.threads import in_an_operation
-from deceiver.core.views.frames import FRAME_SHAPE, background_of, is_vector
+from deceiver.core.views.frames import FRAME_SHAPE, background_of
 from deceiver.core.views.view import resized
 
 _SETTINGS = (
@@ -43,7 +43,7 @@ def _resized(clips: Frames, shape: tuple[int, ...]) -> Frames:
 
 
 def _working_shape(experience: Experience) -> tuple[int, ...]:
-    return experience.clips.shape[2:] if is_vector(experience.clips) else FRAME_SHAPE
+    return FRAME_SHAPE if experience.clips.dtype == np.uint8 else experience.clips.shape[2:]
 
 
 def _loaded(experience: Experience | File) -> Experience:

@@ -61,18 +61,18 @@ class FileSamples(ClipMethod):
 
     def _measure(self, outputs: Outputs, real: RealClips) -> None:
         """Leave the samples and their figures where a generator's would be."""
-        from deceiver.core.methods.deceiver.sampling import damage_check, judge  # which imports torch
+        from deceiver.core.methods.deceiver.measures import damage_check, feature_maker  # which import torch
+        from deceiver.core.methods.deceiver.sampling import judge
         from deceiver.generators import quality
 
         given, training = self._given, np.flatnonzero(~real.held_out)
         nearest = np.full(len(given), -1)
         if len(training):
-            known = quality.features(real.clips[training], real.background)
+            features_of = feature_maker(real)
+            known = features_of(real.clips[training])
             for start in range(0, len(given), 1024):
                 rows = slice(start, start + 1024)
-                nearest[rows] = training[
-                    quality.nearest(quality.features(given.clips[rows], real.background), known)
-                ]
+                nearest[rows] = training[quality.nearest(features_of(given.clips[rows]), known)]
         signs = np.sign(given.rewards[:, -1]).astype(np.int64)
         for sign in SIGNS:  # an end that stops a wage is an event of the other sign
             alike = (real.signs == sign) & (sign * real.rewards[:, -1] <= 0)

@@ -11,8 +11,9 @@ from deceiver.core.errors import InputError
 from deceiver.core.methods.clips.outputs import Clips, Outputs, Samples
 from deceiver.core.methods.clips.settings import SIGNS
 from deceiver.core.methods.config import RunConfig
+from deceiver.core.methods.deceiver.measures import damage_check, feature_maker, lanes_of
 from deceiver.core.methods.deceiver.models import load_diffusion, load_predictor
-from deceiver.core.methods.deceiver.sampling import damage_check, lanes_of
+from deceiver.core.methods.deceiver.sampling import label
 from deceiver.core.methods.gallery import Gallery
 from deceiver.core.methods.registry import generates
 from deceiver.core.runs.folder import RunFolder
@@ -58,15 +59,15 @@ def fresh_samples(run: RunFolder, *, count: int, seed: int) -> Iterator[Emerging
         clips = np.concatenate(parts)
         if step < steps:
             yield Emerging(Gallery(pictured(clips, real.background), signs), step, steps)
-    nearest = []
+    nearest, features_of, probabilities = [], feature_maker(real), label(load_predictor(run), clips)
     for sign, part in zip(trained, parts, strict=True):
         training = real.training(sign)
-        features = (quality.features(some, real.background) for some in (part, real.clips[training]))
+        features = (features_of(some) for some in (part, real.clips[training]))
         nearest.append(training[quality.nearest(*features)])
     shown = Samples(
         pictured(clips, real.background),
         signs,
-        load_predictor(run).probabilities(clips),
+        probabilities,
         np.concatenate(nearest),
         damaged=damage_check(real)(clips),
     )

@@ -17,6 +17,7 @@ from deceiver.core.methods.deceiver.sampling import Sampling
 from deceiver.core.runs.files import save_tree
 from deceiver.core.seeds import stream_seed
 from deceiver.core.training.weights import load_weights, save_weights
+from deceiver.generators.diffusion import Diffusion
 from deceiver.generators.diffusion_training import DiffusionTraining
 from deceiver.generators.predictor import Draw, Predictor, PredictorTraining
 
@@ -90,8 +91,10 @@ class Generation:
         )
         return predictor
 
-    def _train_diffusion(self, name: str, real: RealClips, chosen: Integers, start: Path | None) -> None:
-        model = models.new_diffusion(self.config, name, real.background)
+    def _train_diffusion(self, name: str, real: RealClips, chosen: Integers, start: Path | None) -> Diffusion:
+        """Returns the averaged model, as it was saved."""
+        form = models.form_of(self.outputs, real, name)
+        model = models.new_diffusion(self.config, name, form)
         training = _PublishedTraining(
             (load_weights(start, model) if start else model).to(self.compute.device),
             real.clips[chosen],
@@ -102,6 +105,8 @@ class Generation:
         )
         training.outputs, training.name = self.outputs, name
         self.drive(f"diffusion {name}", training, f"diffusion/{name}/", training.publish)
+        fresh = models.new_diffusion(self.config, name, form)
+        return load_weights(self.outputs.path(f"diffusion {name}"), fresh).to(self.compute.device)
 
     def make_samples(self, real: RealClips) -> Samples:
         chosen, outputs = real.usable(FEWEST_CLIPS), self.outputs
@@ -111,10 +116,8 @@ class Generation:
             start = outputs.path("diffusion shared")
         trained = {}
         for sign, clips in chosen.items():
-            model = f"diffusion {SIGNS[sign]}"
-            self._train_diffusion(SIGNS[sign], real, clips, self._earlier(model) or start)
-            fresh = models.new_diffusion(self.config, SIGNS[sign], real.background)
-            trained[sign] = load_weights(outputs.path(model), fresh).to(self.compute.device)
+            earlier = self._earlier(f"diffusion {SIGNS[sign]}")
+            trained[sign] = self._train_diffusion(SIGNS[sign], real, clips, earlier or start)
         predictor = self._predictor(outputs.path("predictor"))
         sampling = Sampling(
             self.config, self.compute, outputs, trained, predictor, real, self.seed("samples")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deceiver.agents.replay import Frames
+from deceiver.agents.sprites.layout import ACTION_AT, is_sprites
 from deceiver.core.games.game import Step
 from deceiver.core.methods.clips.collection import Act
 from deceiver.core.methods.clips.outputs import HeldOut
@@ -32,12 +33,17 @@ def equivalent(checker: ViewedGame, moves: Sequence[Recorded], action: int) -> b
     return action == moves[0].action or (checker.game.rewinds and repeats(checker, moves, action))
 
 
+def _seen(frame: Frames) -> Frames:
+    """Without the action that a frame of sprites records."""
+    return np.delete(frame, ACTION_AT) if is_sprites(frame) else frame
+
+
 def repeats(checker: ViewedGame, moves: Sequence[Recorded], action: int) -> bool:
     """Whether `action`, in place of the first move's, leaves every frame and reward of `moves` as it was."""
     checker.restore(moves[0].before)
     for index, move in enumerate(moves):
         step = checker.step(move.action if index else action)
-        if step[1:] != move.step[1:] or not np.array_equal(step.frame, move.step.frame):
+        if step[1:] != move.step[1:] or not np.array_equal(_seen(step.frame), _seen(move.step.frame)):
             return False
     return True
 

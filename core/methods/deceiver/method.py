@@ -1,6 +1,7 @@
 """Deceiver as a method: what it needs before it runs, and its samples for each round."""
 
 from deceiver.agents.mixing import ClipBuffer
+from deceiver.core.games.settings import SPRITES
 from deceiver.core.methods.clips.method import ClipMethod
 from deceiver.core.methods.clips.settings import FEWEST_CLIPS, ClipConfig
 from deceiver.core.methods.deceiver.sharing import generator_settings, shares_generators
@@ -13,6 +14,7 @@ from deceiver.generators.settings import CLIPS_IN_A_PART
 # Peak memory of each network for each sample in its batch, from runs on a CPU.
 _PREDICTOR_SAMPLE = {"compact": 0.6 * MB, "paper": 35 * MB}
 _DIFFUSION_SAMPLE_PER_CHANNEL = {"compact": 0.15 * MB, "paper": 4 * MB}
+_SPRITE_MODELS = 60 * MB
 
 
 class Deceiver(ClipMethod):
@@ -38,6 +40,8 @@ class Deceiver(ClipMethod):
             * diffusion.width
             * _DIFFUSION_SAMPLE_PER_CHANNEL[diffusion.network]
         )
+        if config.setup.view == SPRITES:
+            denoiser = _SPRITE_MODELS
         # Each stage's own, beside the real clips. A learner's replay stays while the generators train.
         peak = max(
             collected + predictor.batch_size * _PREDICTOR_SAMPLE[predictor.network],

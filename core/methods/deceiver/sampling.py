@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
+from deceiver.agents.sprites.layout import is_sprites
 from deceiver.core.compute import Compute
 from deceiver.core.methods.clips.outputs import Clips, Figures, GeneratorQuality, Outputs, RealClips, Samples
 from deceiver.core.methods.clips.settings import FEWEST_CLIPS, SIGNS, ClipConfig
+from deceiver.core.methods.deceiver.measures import damage_check, feature_maker, lanes_of
+from deceiver.core.methods.deceiver.sprites.motion import write_labels
 from deceiver.core.runs.files import save_tree
 from deceiver.core.seeds import stream_seed
-from deceiver.core.views.frames import is_vector
-from deceiver.generators import damage, quality
-from deceiver.generators.lanes import Lane, find_lanes
+from deceiver.generators import quality
 from deceiver.generators.predictor import Predictor
 from deceiver.generators.threads import side_by_side
 
@@ -24,14 +26,12 @@ if TYPE_CHECKING:
 _JUDGED = 2000  # samples of each sign
 
 
-def damage_check(real: RealClips) -> damage.Check:
-    """Which clips are damaged, by the measure for this kind of frame. It never sees the held-out clips."""
-    measure = damage.OutOfRange if is_vector(real.clips) else damage.StrangeShapes
-    return measure(real.clips[~real.held_out], real.background)
-
-
-def lanes_of(real: RealClips) -> list[Lane]:
-    return find_lanes(real.clips[~real.held_out], real.background)
+def label(predictor: Predictor, clips: Clips) -> NDArray[np.float32]:
+    """The probabilities of the actions. Clips of sprites get the likeliest written into them."""
+    probabilities = predictor.probabilities(clips)
+    if is_sprites(clips):
+        write_labels(clips, probabilities.argmax(axis=1))
+    return probabilities
 
 
 class Sampling:
@@ -51,9 +51,8 @@ class Sampling:
         self.models, self.predictor = models, predictor
         self.done, self.total = 0, config.synthetic.count
         self.batch_size = min(config.diffusion.batch_size, self.total // len(models))
-        self.features = {
-            sign: quality.features(real.clips[real.training(sign)], real.background) for sign in models
-        }
+        self.features_of = feature_maker(real)
+        self.features = {sign: self.features_of(real.clips[real.training(sign)]) for sign in models}
         self.is_damaged, self.lanes = damage_check(real), lanes_of(real)
         self.labels: dict[str, Any] = {
             "signs": np.zeros(self.total, np.int64),
@@ -87,9 +86,9 @@ class Sampling:
         generator = torch.Generator().manual_seed(stream_seed(self.seed, "samples", turn))
         with self.compute.autocast():
             clips = self.models[sign].sample(rows.stop - start, generator, self.lanes)
-        closest = quality.nearest(quality.features(clips, self.real.background), self.features[sign])
+        closest = quality.nearest(self.features_of(clips), self.features[sign])
         self.labels["signs"][rows] = sign
-        self.labels["probabilities"][rows] = self.predictor.probabilities(clips)
+        self.labels["probabilities"][rows] = label(self.predictor, clips)
         self.labels["nearest"][rows] = self.real.training(sign)[closest]
         if "damaged" in self.labels:  # which a checkpoint of format 1 lacks
             self.labels["damaged"][rows] = self.is_damaged(clips)
@@ -113,11 +112,11 @@ def judge(samples: Samples, real: RealClips) -> dict[str, GeneratorQuality]:
     """Generated and held-out clips are each measured against the training clips, in groups of one size."""
     if not (signs := [sign for sign in real.usable(FEWEST_CLIPS) if sign in samples.signs]):
         return {}
-    report, is_damaged = {}, damage_check(real)
+    report, is_damaged, features_of = {}, damage_check(real), feature_maker(real)
     for sign in signs:
         unseen = real.clips[(real.signs == sign) & real.held_out]
         training, held_out, generated = (
-            quality.features(clips, real.background)
+            features_of(clips)
             for clips in (
                 real.clips[real.training(sign)],
                 unseen,

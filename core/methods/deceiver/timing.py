@@ -4,13 +4,17 @@ from collections import deque
 from functools import partial
 from itertools import islice
 
+import numpy as np
 import torch
 from msgspec.structs import replace
 
+from deceiver.agents.sprites.layout import is_sprites
 from deceiver.core.methods.clips.collection import labelled_clips
 from deceiver.core.methods.clips.settings import ClipConfig
 from deceiver.core.methods.deceiver import models
 from deceiver.core.methods.deceiver.rounds import round_units
+from deceiver.core.methods.deceiver.sprites.codec import SpriteCodec
+from deceiver.core.methods.deceiver.sprites.roles import Roles
 from deceiver.core.runs.state import Stage
 from deceiver.core.training.method import Trial
 from deceiver.core.views.frames import blank_frames
@@ -44,10 +48,9 @@ def generator_stages(config: ClipConfig, trial: Trial) -> list[Stage]:
 
     settings = config.diffusion
     size = trial_size(settings.network, settings.batch_size)
-    model = models.new_diffusion(
-        replace(config, diffusion=replace(settings, batch_size=size)), "trial", play.background()
-    )
-    clips = blank_frames((size, config.clip_frames), play.frame_shape)
+    clips = labelled_clips(play.replay, config.collect.clip_steps, size, np.random.default_rng(0))[0]
+    form = SpriteCodec(Roles(clips), clips) if is_sprites(clips) else play.background()
+    model = models.new_diffusion(replace(config, diffusion=replace(settings, batch_size=size)), "trial", form)
     training = DiffusionTraining(
         model.to(compute.device), clips, 10**9, seed=0, bfloat16=compute.bfloat16, threads=compute.threads
     )

@@ -1,0 +1,1 @@
+"""What the generators need to know of frames of sprites."""
