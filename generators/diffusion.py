@@ -104,7 +104,7 @@ class Diffusion(nn.Module):
         return self._evened(errors, levels).mean()
 
     def _evened(self, errors: Tensor, levels: Tensor) -> Tensor:
-        """Errors at low noise are small but decide sharpness. The root of each clip's error evens them out."""
+        """Errors at low noise are small but decide sharpness. The root of each clip's evens them out."""
         return (errors + 1e-8).sqrt()
 
     @torch.no_grad()

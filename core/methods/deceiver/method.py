@@ -1,7 +1,6 @@
 """Deceiver as a method: what it needs before it runs, and its samples for each round."""
 
 from deceiver.agents.mixing import ClipBuffer
-from deceiver.core.games.settings import SPRITES
 from deceiver.core.methods.clips.method import ClipMethod
 from deceiver.core.methods.clips.settings import FEWEST_CLIPS, ClipConfig
 from deceiver.core.methods.deceiver.sharing import generator_settings, shares_generators
@@ -40,7 +39,7 @@ class Deceiver(ClipMethod):
             * diffusion.width
             * _DIFFUSION_SAMPLE_PER_CHANNEL[diffusion.network]
         )
-        if config.setup.view == SPRITES:
+        if config.setup.tries_sprites:
             denoiser = _SPRITE_MODELS
         # Each stage's own, beside the real clips. A learner's replay stays while the generators train.
         peak = max(

@@ -27,7 +27,7 @@ def _sorts(tracks: Tracks) -> Indices:
 
 
 class StrangeSprites(Strangeness):
-    """A sprite is compared with real ones of its colour, and the player with real players. Units are pixels."""
+    """A sprite is compared with real ones of its colour, and the player with real players, in pixels."""
 
     passing, least_tolerance, most_clips, chunk = 0.992, 1.5, 4000, 1024
 
