@@ -1,6 +1,7 @@
 """Measure the predictor on fresh play, and have the game check its labels."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,7 +88,10 @@ def likeness(config: ClipConfig, seed: int) -> tuple[NDArray[np.float32], int]:
 
 
 class HeldOutPlay:
-    """`act` is the policy that played for the predictor, and `marks_event` how it chose its clips."""
+    """`act` is the policy that played for the predictor, and `marks_event` how it chose its clips.
+
+    It acts within `apart`, from one point at which play can be saved to the next.
+    """
 
     def __init__(
         self,
@@ -97,8 +101,9 @@ class HeldOutPlay:
         seed: int,
         marks_event: Callable[[float, bool], bool],
         fit: Fit = GREY,
+        apart: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
-        self.label, self.act, self.marks_event = label, act, marks_event
+        self.label, self.act, self.marks_event, self.apart = label, act, marks_event, apart
         self.done, self.total, self.steps = 0, config.held_out_steps, config.collect.clip_steps
         self.episode, self.checker = (
             LocalEpisode(open_viewed(config.setup, fit), seed),
@@ -127,7 +132,8 @@ class HeldOutPlay:
         result, actions = self.result, range(len(self.checker.game.action_names))
         while self.done < self.total:
             rows = range(self.done, min(self.total, self.done + _CHUNK))
-            played = windows(self.episode, self.act, len(rows), self.steps)
+            with self.apart():
+                played = windows(self.episode, self.act, len(rows), self.steps)
             result.played[rows[-1]] = self.steps
             result.probabilities[rows] = self.label(np.stack([self._clip(moves) for moves in played]))
             for row, moves in zip(rows, played, strict=True):

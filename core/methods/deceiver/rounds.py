@@ -1,12 +1,14 @@
 """One round of Deceiver: train the generators unless that is done, and fill the synthetic buffer."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from deceiver.agents.holds import Holds
 from deceiver.agents.mixing import ClipBuffer
 from deceiver.core.methods.clips.collection import labelled_clips
 from deceiver.core.methods.clips.method import ClipMethod
@@ -99,6 +101,16 @@ class Round:
             self._drive,
         )
 
+    @contextmanager
+    def _with_fresh_holds(self) -> Iterator[None]:
+        """Other play neither takes up nor changes the random actions that the learner's games are holding."""
+        learner = self.method.learner
+        own, learner.holds = learner.holds, Holds(learner.actions, learner.settings.longest_hold)
+        try:
+            yield
+        finally:
+            learner.holds = own
+
     def _key(self) -> str:
         return generator_key(self.session.folder, self.config, self.session.state.results["compute"])
 
@@ -122,7 +134,13 @@ class Round:
             draw = partial(labelled_clips, play.replay, config.collect.clip_steps)
             label = generation.train_predictor(draw, alike).probabilities
             fresh = HeldOutPlay(
-                config, label, act, generation.seed("held-out play"), collector.harvests.marks_event, play.fit
+                config,
+                label,
+                act,
+                generation.seed("held-out play"),
+                collector.harvests.marks_event,
+                play.fit,
+                self._with_fresh_holds,
             )
             self._drive("held-out play", fresh, "")
             fresh.result.played[0] += probed
