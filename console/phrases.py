@@ -32,6 +32,14 @@ def games_played(games: float, distinct: float) -> str:
     return f"{counted} of {games:,.0f} played" if distinct < games else counted
 
 
+def score_beside(random: float | None, normalised: float | None) -> list[str]:
+    """What there is to compare a score with."""
+    return [
+        *([] if random is None else [f"random play scores {number(random)}"]),
+        *([] if normalised is None else [f"normalised {normalised:z.2f}: random is 0, a human 1"]),
+    ]
+
+
 def verdict(report: Mapping[str, Any]) -> str:
     """Of the solver."""
     if report["solved"]:

@@ -7,6 +7,7 @@ from typing import Any
 from rich.text import Text
 
 from deceiver.console.cli.output import STATUS_STYLES, print_table, terminal
+from deceiver.console.phrases import score_beside
 from deceiver.console.units import duration, number, stickiness
 from deceiver.core.errors import damaged
 from deceiver.core.games.names import game_names
@@ -35,10 +36,12 @@ def _atari_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
             f"{game_of(flatten(config))}, preset {config['preset']}, "
             f"method {method_of(config)}, seed {config['seed']}",
         ),
+        *([("sees", str(summary["view"]))] if summary["view"] else []),
         ("steps", f"{summary['env_steps']:,} in all, and {summary['updates']:,} updates"),
     ]
     if summary["score"] is not None:
         rows.append(("score", f"{score_in_words(summary)}, at step {summary['evaluated_at']:,}"))
+        rows += [("", words) for words in score_beside(summary["score_random"], summary["score_normalised"])]
     if synthetic["generated"]:
         kept = f"{synthetic['kept']:,} kept of {synthetic['generated']:,}"
         kept += f", at confidence {synthetic['threshold']:.2f} or more"

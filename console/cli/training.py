@@ -9,6 +9,7 @@ import typer
 
 from deceiver.console.cli.options import Assignments, ConfigFile, Force, NewName, RunName
 from deceiver.console.cli.output import JsonFlag, print_json, print_table, say, terminal
+from deceiver.console.phrases import score_beside
 from deceiver.console.units import duration, size
 
 if TYPE_CHECKING:
@@ -30,7 +31,8 @@ def _names(listed_in: str) -> Callable[[], list[str]]:
 Preset = Annotated[
     str | None,
     typer.Option(
-        help="smoke (seconds), quick (minutes; the default), full (our best) or paper (for a GPU).",
+        help="smoke (seconds), quick (minutes; the default), full (our best), atari100k (the benchmark) "
+        "or paper (for a GPU).",
         autocompletion=_names("methods.config:PRESETS"),
     ),
 ]
@@ -126,7 +128,7 @@ def evaluate(
     from deceiver.console.cli.summary import score_in_words
     from deceiver.core.runs.store import find_run
     from deceiver.core.settings import parse_assignments
-    from deceiver.core.training.settings import agent_path
+    from deceiver.core.training.settings import agent_path, training_config
 
     folder = find_run(name, lambda run: agent_path(run).exists(), "run with an Atari agent")
     changes = parse_assignments(assignments or [])
@@ -140,7 +142,9 @@ def evaluate(
             seed=seed,
             on_step=lambda finished: status.update(f"Playing: {finished} games done"),
         )
+    summary, unchanged = folder.summary(), config.setup == training_config(folder).setup
     found = findings(played, config)._asdict()
+    found |= {"view": summary["view"], "score_random": summary["score_random"] if unchanged else None}
     if as_json:
         print_json({"name": folder.name, **found, "episodes": [episode._asdict() for episode in played]})
         return
@@ -148,6 +152,8 @@ def evaluate(
     terminal().print(
         f"{folder.name} scores {score_in_words(found)}, from {min(raw):,g} to {max(raw):,g}.", soft_wrap=True
     )
+    if beside := score_beside(found["score_random"], found["score_normalised"]):
+        terminal().print(" ".join(f"{words[0].upper()}{words[1:]}." for words in beside), soft_wrap=True)
     limit, cut = config.emulator.max_episode_steps, [episode.steps for episode in played if episode.truncated]
     if own := [steps for steps in cut if steps < limit]:
         say(f"Note: {len(own)} of them ran into the game's own time limit, of {max(own):,} steps.", "yellow")
@@ -156,12 +162,16 @@ def evaluate(
 
 
 @app.command(
-    epilog="Examples:\n\ndeceiver export --out samples.npz\n\ndeceiver export boxing-1 --real --out real.npz"
+    epilog="Examples:\n\ndeceiver export --out samples.npz\n\n"
+    "deceiver export boxing-1 --real --frames --out real.npz"
 )
 def export(
     out: Annotated[Path, typer.Option(metavar="FILE.npz", help="The file to write.", show_default=False)],
     name: RunName = None,
     real: Annotated[bool, typer.Option("--real", help="The real rewarded clips, not the generated.")] = False,
+    frames: Annotated[
+        bool, typer.Option("--frames", help="Add the array `frames`, with a colour picture of each frame.")
+    ] = False,
     force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -179,25 +189,37 @@ def export(
         name, lambda run: bool(Outputs(run).latest("real" if real else "labels")), "run with samples"
     )
     samples = Run(folder).samples("real" if real else "synthetic")
-    samples.save(out)
+    with terminal(stderr=True).status("Writing"):
+        samples.save(out, pictures=Run(folder).pictures if frames else None)
     if as_json:
         print_json({"name": folder.name, "path": str(out), "samples": len(samples)})
     else:
         say(f"Wrote {len(samples):,} samples of {folder.name} to {out}.")
+        if samples.are_sprites and not frames:
+            say("They are sprites. --frames adds pictures, and a run with --set view=pixels has grey clips.")
 
 
-@app.command(epilog="Examples:\n\ndeceiver settings\n\ndeceiver settings agent --preset paper")
+@app.command(epilog="Examples:\n\ndeceiver settings\n\ndeceiver settings agent --preset full --view pixels")
 def settings(
     prefix: Annotated[str, typer.Argument(metavar="PREFIX", help="Only the keys that start so.")] = "",
     preset: Preset = None,
+    view: Annotated[
+        str | None,
+        typer.Option(
+            help="auto, pixels or sprites, on which other values depend.",
+            autocompletion=_names("games.settings:VIEWS"),
+        ),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """List the settings of an Atari run, with a preset's values."""
+    """List the settings of an Atari run, with the values of a preset and a view."""
     from deceiver.core.errors import InputError
     from deceiver.core.methods.config import RunConfig, run_config
     from deceiver.core.settings import as_text, describe, flatten
 
-    values = flatten(run_config({"preset": preset} if preset else {}))
+    values = flatten(
+        run_config({key: text for key, text in {"preset": preset, "view": view}.items() if text})
+    )
     chosen = [setting for key, setting in describe(RunConfig).items() if key.startswith(prefix)]
     if not chosen:
         raise InputError(f"No setting starts with {prefix!r}.", "List them all: deceiver settings")

@@ -77,13 +77,18 @@ def view_samples(
     replace(place, seconds=60).present(scene)
 
 
-@app.command(epilog="Examples:\n\ndeceiver watch\n\ndeceiver watch pong-1 --export pong.gif --seconds 20")
+@app.command(
+    epilog="Examples:\n\ndeceiver watch\n\ndeceiver watch pong-1 --export pong.gif --outlines --seconds 20"
+)
 def watch(
     name: RunName = None,
     seed: Annotated[
         int | None,
         typer.Option(min=0, max=2**32 - 1, help="Play other games than the run's evaluations did."),
     ] = None,
+    outlines: Annotated[
+        bool, typer.Option("--outlines", help="Outline the sprites that it sees, and its player.")
+    ] = False,
     export: ExportOption = None,
     force: Force = False,
     seconds: SecondsOption = None,
@@ -99,5 +104,9 @@ def watch(
         from deceiver.console.viewer.watch import WatchScene
         from deceiver.core.training.showing import Showing
 
-        scene = WatchScene(Showing(run, seed))
-    place.present(scene)
+        showing = Showing(run, seed)
+    if outlines and not showing.scene:
+        raise InputError(
+            f"{run.name} does not see sprites, so it has none to outline.", "Leave out --outlines."
+        )
+    place.present(WatchScene(showing, outlined=outlines))

@@ -67,9 +67,6 @@ class RunForm(CommandForm):
             self.draft.values[key] = text.strip()
         else:
             self.draft.values.pop(key, None)
-        if isinstance(field := self._fields.get(key), Choice):
-            field.value, field.choices = text.strip() or self._defaults[key], self.draft.choices(key)
-            field.redraw()
 
     def on_choice_changed(self, event: Choice.Changed) -> None:
         self._set(event.key, event.value)
@@ -129,7 +126,9 @@ class RunForm(CommandForm):
                 setting.description,
             )
             for key, setting in self._offered.items()
-            if (key not in self._fields or (key == "method" and words))  # where one's own can be typed
+            if (
+                key not in self._fields or (key in ("method", "view") and words)
+            )  # where one's own can be typed
             and all(word in f"{key} {setting.description}".lower() for word in words)
         ]
         self.table.show(sorted(rows, key=lambda row: not all(word in row.key for word in words)))
@@ -153,6 +152,10 @@ class RunForm(CommandForm):
         for key, field in self._fields.items():
             if isinstance(field, Input):
                 field.placeholder = as_text(self._defaults[key])
+            elif isinstance(field, Choice):  # whose default can depend on the others
+                field.value = self.draft.values.get(key, self._defaults[key])
+                field.choices = tuple(dict.fromkeys([*self.draft.choices(key), field.value]))
+                field.redraw()
         self._name_field.placeholder = free_name(
             short_name(self._defaults.get(self.draft.named_after, "gan"))
         )

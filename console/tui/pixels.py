@@ -10,12 +10,15 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
+from deceiver.core.methods.clips.outputs import Clips
 from deceiver.core.methods.gallery import STATE_FRAMES
+from deceiver.core.views.artist import Artist
 
 Picture = NDArray[np.float32]  # (height, width, RGB), from 0 to 255
 
 # By bits: top left 1, top right 2, bottom left 4, bottom right 8.
 _QUADRANTS = np.array([ord(character) for character in " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"], "<u4")
+_FAINT = 0.25
 _LEVEL = 12  # colours are rounded to this, so that a stretch of background is one piece of text
 
 
@@ -63,12 +66,27 @@ def picture(image: Picture, columns: int, rows: int) -> list[Strip]:
 
 
 def still(frame: NDArray[np.uint8]) -> Picture:
-    return np.repeat(frame[..., None], 3, axis=2).astype(np.float32)
+    """Of a picture in grey or in colour."""
+    return np.broadcast_to(np.atleast_3d(frame), (*frame.shape[:2], 3)).astype(np.float32)
 
 
-def motion(clip: NDArray[np.uint8]) -> Picture:
-    """The last frame, in orange where it is brighter than before the action and in blue where darker."""
-    change = (clip[-1].astype(np.float32) - clip[STATE_FRAMES - 1])[..., None]
-    tint = np.where(change > 0, (255, 140, 50), (60, 170, 255))
-    strength = np.clip((np.abs(change) - 12) / 40, 0, 1)  # a generated frame is a little noisy everywhere
-    return np.asarray(still(clip[-1]) * (1 - strength) + tint * strength, np.float32)
+def columns_for(rows: int, aspect: float) -> int:
+    """A cell is twice as high as it is wide."""
+    return max(1, round(2 * rows * aspect))
+
+
+def rows_within(columns: int, aspect: float) -> int:
+    return int(columns / (2 * aspect))
+
+
+def motion(clip: Clips, artist: Artist) -> Picture:
+    """The last frame, in orange where it is brighter than before the action and in blue where darker.
+
+    Tints would hide a game's own colours, so there the frame before the action shows through faintly.
+    """
+    before, after = map(still, artist.pictures(clip[[STATE_FRAMES - 1, -1]]))
+    if artist.in_colour:
+        return np.asarray(after + (before - after) * _FAINT, np.float32)
+    tint = np.where(after > before, (255, 140, 50), (60, 170, 255))
+    strength = np.clip((np.abs(after - before) - 12) / 40, 0, 1)  # a generated frame is a little noisy
+    return np.asarray(after * (1 - strength) + tint * strength, np.float32)

@@ -8,7 +8,7 @@ from pygame import Rect
 
 from deceiver.console.viewer.canvas import BACKGROUND, BLUE, MUTED, ORANGE, PANEL, TEXT, Canvas, Colour
 from deceiver.console.viewer.sample_labels import REWARD_COLOURS, standing
-from deceiver.console.viewer.widgets import GAP, Bar, bars, cut, panel, squares
+from deceiver.console.viewer.widgets import GAP, Bar, bars, cut, panel, tiles
 from deceiver.core.methods.clips.outputs import Clips
 from deceiver.core.methods.gallery import STATE_FRAMES, Gallery, change
 
@@ -25,27 +25,30 @@ _POOLED = ("Actions with the same effect pool theirs,", "so these can add up to 
 
 def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, index: int) -> None:
     main, side = cut(area, left=-284)
-    clip, real = gallery.clips[index], scene.run.real
-    pair, strips = cut(main, top=min((main.width - 5 * GAP) // 4 + 48, main.height * 42 // 100))
+    artist, real = scene.run.artist, scene.run.real
+    clip = artist.pictures(gallery.clips[index])
+    height = round((main.width - 5 * GAP) // 4 / artist.aspect)
+    pair, strips = cut(main, top=min(height + 48, main.height * 42 // 100))
     own, other = cut(strips, top=(strips.height - GAP) // 2)
-    _pair(canvas, pair, clip, scene.frame)
+    _pair(canvas, pair, clip, scene)
     next_state = f"{len(clip) - STATE_FRAMES + 1} to {len(clip)}"
     parts = (
         f"the state is frames 1 to {STATE_FRAMES}, then comes the action, and the next state is {next_state}"
     )
     inside = panel(canvas, own, f"All {len(clip)} frames", parts)
-    _strip(canvas, inside, clip, scene.frame, _changed(clip[0], clip[-1]), f"1 to {len(clip)}")
+    _strip(canvas, inside, clip, scene, _changed(clip[0], clip[-1]), f"1 to {len(clip)}")
     if real and gallery.nearest is not None:
         nearest = int(gallery.nearest[index])
-        match, action = real.clips[nearest], scene.run.action_names[real.actions[nearest]]
-        differing = np.count_nonzero(change(match, clip))
-        verdict = (
-            f"{differing:,} of {clip.size:,} pixels differ" if differing else "this sample is a copy of it"
-        )
+        match, action = artist.pictures(real.clips[nearest]), scene.run.action_names[real.actions[nearest]]
+        changes = change(match, clip, in_colour=artist.in_colour)
+        if differing := np.count_nonzero(changes):
+            verdict = f"{differing:,} of {changes.size:,} pixels differ"
+        elif artist.in_colour and not np.array_equal(real.clips[nearest], gallery.clips[index]):
+            verdict = "it looks the same, with other numbers"
+        else:
+            verdict = "this sample is a copy of it"
         inside = panel(canvas, other, "Nearest real sample", f"#{nearest} · {action} · {verdict}")
-        _strip(
-            canvas, inside, match, scene.frame, _changed(match[scene.frame], clip[scene.frame]), "difference"
-        )
+        _strip(canvas, inside, match, scene, _changed(match[scene.frame], clip[scene.frame]), "difference")
     elif gallery.held_out is not None:
         _imitations(canvas, other, scene, index)
     else:
@@ -68,14 +71,15 @@ def draw(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, in
 
 def _changed(before: Clips, after: Clips) -> NDArray[np.uint8]:
     """The later frame, dimmed: orange where it is brighter than the earlier, and blue where darker."""
-    difference = change(before, after)[..., None]
+    difference = change(before, after, in_colour=after.ndim == 3)[..., None]
     strength = np.minimum(np.abs(difference) / _FULL_CHANGE, 1)
     colours = np.where(difference > 0, ORANGE, BLUE)
-    return np.asarray(after[..., None] * 0.3 * (1 - strength) + colours * strength, np.uint8)
+    return np.asarray(np.atleast_3d(after) * 0.3 * (1 - strength) + colours * strength, np.uint8)
 
 
-def _pair(canvas: Canvas, area: Rect, clip: Clips, frame: int) -> None:
+def _pair(canvas: Canvas, area: Rect, clip: Clips, scene: "SamplesScene") -> None:
     canvas.box(area, PANEL, radius=8)
+    frame, aspect = scene.frame, scene.run.artist.aspect
     views = (
         ("State", "its last frame", clip[STATE_FRAMES - 1]),
         ("Next state", "its last frame", clip[-1]),
@@ -83,28 +87,31 @@ def _pair(canvas: Canvas, area: Rect, clip: Clips, frame: int) -> None:
         ("Animated", f"frame {frame + 1} of {len(clip)}", clip[frame]),
     )
     inside = Rect(area.left + GAP, area.top + 36, area.width - 2 * GAP, area.height - 36 - GAP)
-    for (title, aside, picture), square in zip(views, squares(inside, len(views)), strict=True):
-        y = square.top - 17
-        canvas.text(title, (square.left, y), size=13, bold=True)
-        canvas.text(aside, (square.right, y), MUTED, size=12, align="right")
+    for (title, aside, picture), tile in zip(views, tiles(inside, len(views), aspect), strict=True):
+        y = tile.top - 17
+        canvas.text(title, (tile.left, y), size=13, bold=True)
+        canvas.text(aside, (tile.right, y), MUTED, size=12, align="right")
         if not aside:
-            used = canvas.text("darker", (square.right, y), BLUE, size=12, align="right")
-            canvas.text("brighter", (square.right - used - 6, y), ORANGE, size=12, align="right")
-        canvas.picture(picture, square)
+            used = canvas.text("darker", (tile.right, y), BLUE, size=12, align="right")
+            canvas.text("brighter", (tile.right - used - 6, y), ORANGE, size=12, align="right")
+        canvas.picture(picture, tile)
 
 
-def _strip(canvas: Canvas, area: Rect, clip: Clips, frame: int, extra: NDArray[np.uint8], title: str) -> None:
+def _strip(
+    canvas: Canvas, area: Rect, clip: Clips, scene: "SamplesScene", extra: NDArray[np.uint8], title: str
+) -> None:
     """The frames and then `extra`, in two rows if they are many. Captions go below where they fit."""
     captions = [f"{n}, action" if n == STATE_FRAMES else str(n) for n in range(1, len(clip) + 1)] + [title]
     rows = cut(area, top=area.height // 2 - 2, gap=4) if len(captions) > _MOST_IN_A_ROW else [area]
-    tiles = [square for row in rows for square in squares(row, -(-len(captions) // len(rows)), _SPACING)]
-    spare = rows[0].height - tiles[0].height
+    across, aspect = -(-len(captions) // len(rows)), scene.run.artist.aspect
+    places = [tile for row in rows for tile in tiles(row, across, aspect, _SPACING)]
+    spare = rows[0].height - places[0].height
     for place, (picture, words) in enumerate(zip([*clip, extra], captions, strict=True)):
-        square = tiles[place].move(0, max(spare - _CAPTION, 0) // 2)
-        canvas.picture(picture, square)
-        _caption(canvas, square, words, below=spare >= _CAPTION)
-        if place == frame:
-            canvas.box(square.inflate(6, 6), ORANGE, radius=3, border=2)
+        tile = places[place].move(0, max(spare - _CAPTION, 0) // 2)
+        canvas.picture(picture, tile)
+        _caption(canvas, tile, words, below=spare >= _CAPTION)
+        if place == scene.frame:
+            canvas.box(tile.inflate(6, 6), ORANGE, radius=3, border=2)
 
 
 def _caption(canvas: Canvas, picture: Rect, words: str, *, below: bool = False) -> None:
@@ -120,11 +127,12 @@ def _imitations(canvas: Canvas, area: Rect, scene: "SamplesScene", index: int) -
     if not synthetic:
         panel(canvas, area, title, "none generated")
         return
+    artist = scene.run.artist
     near = np.flatnonzero(synthetic.nearest == index)
     inside = panel(canvas, area, title, f"{len(near):,} of {len(synthetic):,}")
-    for number, square in zip(near, squares(inside, _MOST_IMITATIONS), strict=False):
-        canvas.picture(synthetic.clips[number, scene.frame], square)
-        _caption(canvas, square, f"#{number}")
+    for number, tile in zip(near, tiles(inside, _MOST_IMITATIONS, artist.aspect), strict=False):
+        canvas.picture(artist.pictures(synthetic.clips[number, scene.frame]), tile)
+        _caption(canvas, tile, f"#{number}")
 
 
 def _facts(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery, index: int) -> None:

@@ -21,7 +21,7 @@ from deceiver.console.viewer.canvas import (
     Canvas,
 )
 from deceiver.console.viewer.sample_labels import ABOUT, REWARD_COLOURS, standing
-from deceiver.console.viewer.widgets import Bar, banner, bars, cut, panel, switch
+from deceiver.console.viewer.widgets import Bar, banner, bars, cut, panel, switch, tiles
 from deceiver.core.methods.gallery import Gallery, Verdict
 
 if TYPE_CHECKING:
@@ -77,8 +77,9 @@ def _cards(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery) 
     room, track = cut(area, left=-6, gap=6)
     columns = max(round((room.width + _SPACING) / (scene.card_width + _SPACING)), 1)
     stride_x = (room.width + _SPACING) // columns
-    rows = max(round((room.height + _SPACING) / (stride_x + _CAPTION) - 0.25), 1)
-    stride_y = min((room.height + _SPACING) // rows, stride_x + _CAPTION + 16)
+    height = round(stride_x / scene.run.artist.aspect) + _CAPTION
+    rows = max(round((room.height + _SPACING) / height - 0.25), 1)
+    stride_y = min((room.height + _SPACING) // rows, height + 16)
     row, all_rows = scene.place // columns, -(-len(scene.shown) // columns)
     top = min(max(scene.top_row, row - rows + 1), row, max(all_rows - rows, 0))
     scene.columns, scene.rows, scene.top_row = columns, rows, top
@@ -98,11 +99,12 @@ def _cards(canvas: Canvas, area: Rect, scene: "SamplesScene", gallery: Gallery) 
 
 def _card(canvas: Canvas, card: Rect, scene: "SamplesScene", gallery: Gallery, index: int) -> None:
     canvas.box(card, PANEL, radius=6)
-    side = min(card.width, card.height - _CAPTION + 2) - 8
-    picture = Rect(card.centerx - side // 2, card.top + 4, side, side)
-    canvas.picture(gallery.clips[index, scene.frame], picture)
+    artist, room = scene.run.artist, Rect(0, card.top + 4, card.width - 8, card.height - _CAPTION - 6)
+    (picture,) = tiles(room, 1, artist.aspect)
+    picture.left = card.centerx - picture.width // 2
+    canvas.picture(artist.pictures(gallery.clips[index, scene.frame]), picture)
     if gallery.is_damaged(index):
-        band = Rect(picture.topleft, (side, 16))
+        band = Rect(picture.topleft, (picture.width, 16))
         canvas.box(band, (*BACKGROUND, 200))
         canvas.text("damaged", band.center, ROSE, size=12, align="centre")
     left, right, y, sign = card.left + 6, card.right - 6, card.bottom - 29, int(gallery.signs[index])

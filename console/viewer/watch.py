@@ -3,21 +3,25 @@
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 from pygame import Rect
 
 from deceiver.console.units import stickiness
+from deceiver.console.viewer import watch_sprites
 from deceiver.console.viewer.canvas import BLUE, FAINT, GOLD, MUTED, ORANGE, PANEL, ROSE, TEAL, Canvas
 from deceiver.console.viewer.playback import Playback
 from deceiver.console.viewer.scene import Key, Scene
-from deceiver.console.viewer.widgets import GAP, Bar, banner, bars, cut, panel, squares
+from deceiver.console.viewer.widgets import GAP, Bar, banner, bars, cut, panel, tiles
 from deceiver.core.training.showing import HISTORY_STEPS, Showing
+from deceiver.core.views.sprites.sight import Sight
 
 
 class WatchScene(Scene):
     name = "Watch"
 
-    def __init__(self, showing: Showing) -> None:
+    def __init__(self, showing: Showing, *, outlined: bool = False) -> None:
         super().__init__()
+        self.outlined = outlined
         self.showing, self._stickiness = showing, stickiness(showing.config.emulator.sticky_actions)
         self.playback = Playback(showing.game.steps_per_second, self.tick)
 
@@ -26,10 +30,14 @@ class WatchScene(Scene):
         return self.showing.run.name, f"{config.game} {self._stickiness} · method {config.method}"
 
     def keys(self) -> list[Key]:
+        outlines = Key(
+            "O", "outlines", "Outline the sprites that it sees, and its player", {"o": self._outline}
+        )
         return [
             *self.playback.keys(),
             Key("R", "restart", "Play this game again", {"r": self._restart}),
             Key("N", "next game", "Play the next game, with the run's latest weights", {"n": self._next}),
+            *([outlines] if self.showing.scene else []),
         ]
 
     @property
@@ -46,6 +54,9 @@ class WatchScene(Scene):
         else:
             self.showing.step()
 
+    def _outline(self) -> None:
+        self.outlined = not self.outlined
+
     def _restart(self) -> None:
         self.showing.begin(self.showing.number)
 
@@ -61,24 +72,29 @@ class WatchScene(Scene):
     def draw(self, canvas: Canvas, area: Rect) -> None:
         left, right = cut(area, left=-420)
         screen, trend = cut(left, top=-124)
-        sight, values = cut(right, top=140)
-        self._draw_screen(canvas, screen)
+        sight, stack, picture = self.showing.sight(), self.showing.frames(), self.showing.viewed.picture()
+        aspect = self.showing.game.aspect or picture.shape[1] / picture.shape[0]
+        seen, values = cut(right, top=watch_sprites.PANEL_HEIGHT if sight else 140)
+        self._draw_screen(canvas, screen, picture, aspect, sight if self.outlined else None)
         self._draw_trend(canvas, trend)
-        inside = panel(canvas, sight, "What it sees", "the last four frames, oldest first")
-        stack = self.showing.frames()
-        for frame, square in zip(stack, squares(inside, len(stack), 8), strict=True):
-            canvas.picture(frame, square)
+        if sight:
+            watch_sprites.draw_sight(canvas, seen, sight, stack[-1], aspect)
+        else:
+            inside = panel(canvas, seen, "What it sees", "the last four frames, oldest first")
+            for frame, square in zip(stack, tiles(inside, len(stack), 1, 8), strict=True):
+                canvas.picture(frame, square)
         self._draw_values(canvas, values)
 
-    def _draw_screen(self, canvas: Canvas, area: Rect) -> None:
+    def _draw_screen(
+        self, canvas: Canvas, area: Rect, picture: NDArray[np.uint8], aspect: float, outlined: Sight | None
+    ) -> None:
         showing, emulator = self.showing, self.showing.game
         canvas.box(area, PANEL, radius=8)
         room, figures = cut(area.inflate(-2 * GAP, -2 * GAP), left=-96)
-        picture = showing.viewed.picture()
-        screen = Rect(0, 0, round(1000 * (emulator.aspect or picture.shape[1] / picture.shape[0])), 1000).fit(
-            room
-        )
+        screen = Rect(0, 0, round(1000 * aspect), 1000).fit(room)
         canvas.picture(picture, screen)
+        if outlined:
+            watch_sprites.draw_outlines(canvas, screen, figures, outlined)
         facts = {
             "score": f"{round(emulator.score, 3):,.10g}",
             "step": f"{emulator.steps:,}",

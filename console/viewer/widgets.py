@@ -35,11 +35,11 @@ def cut(area: Rect, *, left: int = 0, top: int = 0, gap: int = GAP) -> tuple[Rec
     return first, second
 
 
-def squares(area: Rect, count: int, gap: int = GAP) -> list[Rect]:
-    """The largest that fit side by side, spread over the area's width."""
-    side = min((area.width - gap * (count - 1)) // count, area.height)
-    stride = (area.width - side) / max(count - 1, 1)
-    return [Rect(area.left + round(place * stride), area.top, side, side) for place in range(count)]
+def tiles(area: Rect, count: int, aspect: float, gap: int = GAP) -> list[Rect]:
+    """The largest that fit side by side, spread over the area's width. `aspect` is width over height."""
+    width = min((area.width - gap * (count - 1)) // count, round(area.height * aspect))
+    stride, height = (area.width - width) / max(count - 1, 1), min(round(width / aspect), area.height)
+    return [Rect(area.left + round(place * stride), area.top, width, height) for place in range(count)]
 
 
 def panel(canvas: Canvas, rect: Rect, title: str, aside: str = "") -> Rect:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from deceiver.core import machine
 from deceiver.core.errors import InputError
 from deceiver.core.jobs import execute
 from deceiver.core.methods.clips.outputs import Outputs
@@ -19,6 +20,7 @@ from deceiver.core.runs.metrics import read_metrics
 from deceiver.core.runs.state import Status
 from deceiver.core.runs.store import find_run
 from deceiver.core.settings import Layer, flatten
+from deceiver.core.views.frames import FRAME_SHAPE, blank_frames
 
 if TYPE_CHECKING:
     from deceiver.agents.learner import Policy
@@ -102,6 +104,25 @@ class Run:
         raise InputError(
             f"{self.name} has no {source} samples.", f"See where it stands: deceiver show {self.name}"
         )
+
+    def pictures(self, frames: NDArray[Any]) -> NDArray[np.uint8]:
+        """(..., height, width, 3) for any array of this run's frames. Sprites get the game's own size."""
+        frames, seen = np.asarray(frames), self.folder.state().results.get("frame_shape", FRAME_SHAPE)
+        usual = blank_frames((), seen)
+        if frames.dtype != usual.dtype or frames.shape[-usual.ndim :] != usual.shape:
+            raise InputError(
+                f"These are {frames.dtype} of shape {frames.shape}, and not frames of {self.name}.",
+                f"Its frames are {usual.dtype}, and their shape ends in {usual.shape}.",
+            )
+        artist = Outputs(self.folder).artist(frames)
+        size = frames.size // usual.size * artist.pictures(usual).size * (1 if artist.in_colour else 3)
+        if size > machine.free_memory_bytes():
+            raise InputError(
+                f"These pictures take {size / 1e9:,.1f} GB, which is more than the free memory.",
+                "Draw a few clips at a time.",
+            )
+        drawn = artist.pictures(frames)
+        return drawn if artist.in_colour else np.repeat(drawn[..., None], 3, axis=-1)
 
     def resume(self, settings: Layer | None = None) -> "Run":
         """Carry on in this process. Ctrl-C saves the run and is then raised."""

@@ -9,6 +9,7 @@ from ale_py import roms
 
 from deceiver.agents.replay import Frames
 from deceiver.core.games.game import Game, Step
+from deceiver.core.games.names import ATARI_ASPECT
 from deceiver.core.games.settings import EmulatorSettings
 
 FRAME_SKIP = 4
@@ -28,7 +29,7 @@ class Emulator(Game):
     """
 
     steps_per_second = 60 / FRAME_SKIP
-    aspect = 1.2
+    aspect = ATARI_ASPECT
     clips_rewards = rewinds = True
 
     def __init__(self, game: str, settings: EmulatorSettings, *, palette: bool = False) -> None:

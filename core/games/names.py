@@ -12,6 +12,7 @@ from deceiver.core.imports import WITH_MODULE, import_allowed
 
 MARIO = "mario"
 STICKY_ACTIONS = 0.25  # as Machado et al. (2018) advise, so that no agent scores by memorising one game
+ATARI_ASPECT = 1.2  # a screen's width over its height, as a television showed it
 
 # ale-py ships these ROMs, and they load for two or more players only.
 _MULTIPLAYER = frozenset({"combat", "joust", "maze_craze", "warlords"})

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Any, ClassVar
 
+from deceiver.core.games.settings import VIEWS
 from deceiver.core.imports import NAMING_CODE
 from deceiver.core.methods.config import PRESETS, RunConfig, run_config
 from deceiver.core.methods.launch import needs_of
@@ -24,6 +25,10 @@ class RunDraft(Draft):
     def __init__(self) -> None:
         super().__init__(RunConfig)
 
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return (*self.flags, "view")
+
     def _base(self) -> RunConfig:
         return _preset(*((key, self.values[key]) for key in self.bases if key in self.values))
 
@@ -42,6 +47,8 @@ class RunDraft(Draft):
     def choices(self, key: str) -> tuple[str, ...]:
         if key == "method":
             return tuple(dict.fromkeys([*METHODS, self.values.get(key, RunConfig().method)]))
+        if key == "view":
+            return tuple(dict.fromkeys([*VIEWS, self.values.get(key, VIEWS[0])]))
         return PRESETS if key == "preset" else super().choices(key)
 
     def config(self) -> RunConfig:

@@ -1,8 +1,10 @@
 """Labelled clips as plain arrays, and the .npz files that hold them."""
 
 import io
+import math
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from os import PathLike
 from pathlib import Path
@@ -23,6 +25,7 @@ from deceiver.core.views.frames import is_vector
 
 File = str | PathLike[str]
 _UNREADABLE = (OSError, ValueError, EOFError, RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error)
+_BYTES_AT_ONCE = 2**25
 _TRANSITIONS = ("states", "actions", "rewards", "next_states", "terminal")
 
 
@@ -59,11 +62,25 @@ def _numbers(name: str, given: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any
     return numbers.reshape(shape)
 
 
+def _add_pictures(npz: io.BytesIO, clips: Frames, pictures: Callable[[Frames], Frames]) -> None:
+    """A few at a time, since all of them can take gigabytes until they are compressed."""
+    none = pictures(clips[:0])
+    header = np.lib.format.header_data_from_array_1_0(none) | {"shape": (len(clips), *none.shape[1:])}
+    at_once = max(1, _BYTES_AT_ONCE // math.prod(none.shape[1:]))
+    with (
+        zipfile.ZipFile(npz, "a", zipfile.ZIP_DEFLATED) as archive,
+        archive.open("frames.npy", "w", force_zip64=True) as member,
+    ):
+        np.lib.format.write_array_header_1_0(member, header)
+        for start in range(0, len(clips), at_once):
+            member.write(np.ascontiguousarray(pictures(clips[start : start + at_once])).reshape(-1).data)
+
+
 @dataclass(eq=False, repr=False)
 class Experience:
     """Clips of 4 + n frames. A state is a clip's first four frames, and the next state its last four."""
 
-    clips: Frames  # (sample, 4 + n, height, width)
+    clips: Frames  # (sample, 4 + n, height, width), or of vectors or sprites
     actions: NDArray[np.int64]  # taken between frames 3 and 4
     rewards: NDArray[np.float32]  # (sample, n)
     terminal: NDArray[np.bool_]  # the episode ends with the clip. Running out of time does not count.
@@ -110,9 +127,16 @@ class Experience:
         chosen = self.clips[rows], self.actions[rows], self.rewards[rows], self.terminal[rows]
         return ClipBuffer.of(*chosen, kept=np.arange(len(chosen[0])), gamma=gamma)
 
-    def save(self, path: File) -> None:
+    @property
+    def are_sprites(self) -> bool:
+        return is_sprites(self.clips)
+
+    def save(self, path: File, *, pictures: Callable[[Frames], Frames] | None = None) -> None:
+        """What `pictures`, such as `Run.pictures`, makes of the clips is added as the array `frames`."""
         content = io.BytesIO()
         np.savez_compressed(content, **{field.name: getattr(self, field.name) for field in fields(self)})
+        if pictures:
+            _add_pictures(content, self.clips, pictures)
         try:
             write_whole(Path(path), content.getvalue())
         except (OSError, ValueError) as error:
@@ -126,7 +150,9 @@ class Experience:
         own = [field.name for field in fields(cls)]
         try:
             with zipfile.ZipFile(path) as archive:
-                size = sum(member.file_size for member in archive.infolist())
+                size = sum(
+                    member.file_size for member in archive.infolist() if member.filename != "frames.npy"
+                )
             if size > machine.free_memory_bytes():
                 raise InputError(
                     f"{path} unpacks to {size / 1e9:,.1f} GB, which is more than the free memory."

@@ -15,7 +15,6 @@ from deceiver.core.methods.inspection import MODELS, Inspection, read_preview
 from deceiver.core.methods.registry import collects
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.kinds import TRAINING_KIND
-from deceiver.core.views.frames import is_vector, pictured
 
 Source = Literal["synthetic", "previews", "real", "fresh"]
 Verdict = Literal["all", "kept", "rejected"]
@@ -24,13 +23,14 @@ SOURCES: tuple[Source, ...] = get_args(Source)
 
 STATE_FRAMES = STACK  # a clip's first ones; then comes its action, and the next state is as many last ones
 VISIBLE_LEVELS = 16  # two greys that are closer than this count as the same
+_BRIGHTNESS = np.array([3, 6, 1], np.int16)  # of red, green and blue, roughly
 
 
 @dataclass(frozen=True, eq=False)
 class Gallery:
     """What is not known of these clips is None. A sign of 0 marks the model that both signs share."""
 
-    clips: Clips
+    clips: Clips  # as the agent has them. The run's artist draws those that are on show.
     signs: Integers
     actions: Integers | None = None
     # (clip, action). Actions with the same effect pool theirs, so a row can add up to more than 1.
@@ -118,9 +118,16 @@ class Selection:
         return indices[::-1] if self.reverse else indices
 
 
-def change(before: Clips, after: Clips) -> NDArray[np.int16]:
-    """How much brighter each pixel has become, or 0 where the eye would not tell."""
+def change(before: Clips, after: Clips, *, in_colour: bool = False) -> NDArray[np.int16]:
+    """How much brighter each pixel has become, or 0 where the eye would not tell.
+
+    A colour changes by as much as any of its channels, so that one of the same brightness shows too.
+    """
     difference = after.astype(np.int16) - before
+    if in_colour:
+        red, green, blue = np.moveaxis(np.abs(difference), -1, 0)
+        largest = np.maximum(np.maximum(red, green), blue)
+        difference = np.where(difference @ _BRIGHTNESS < 0, -largest, largest)
     return np.where(np.abs(difference) >= VISIBLE_LEVELS, difference, 0)
 
 
@@ -151,15 +158,15 @@ class RunGalleries(Inspection):
 
     def _read(self, changed: set[str]) -> None:
         real = self.outputs.real() if "real" in changed else self.real
-        if real and is_vector(real.clips):
-            real = real._replace(clips=pictured(real.clips, real.background))
         previews = [
             (clips, np.full(len(clips), sign))
             for model, sign in MODELS.items()
             if (clips := read_preview(self.run, model)) is not None
         ]
+        some = [real.clips] if real else [clips for clips, _ in previews]
+        artist = self.outputs.artist(some[0]) if some else None
         super()._read(changed)
-        self.real, self.galleries = real, {}
+        self.real, self.artist, self.galleries = real, artist or self.artist, {}
         if self.samples:
             gallery = Gallery.of(self.samples, self.rewards, drop_damaged=self.drop_damaged)
             given = self.samples.rewards is not None

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
+from deceiver.agents.sprites.layout import SPRITE_SHAPE, is_sprites
 from deceiver.core.errors import InputError, damaged
 from deceiver.core.games.names import game_names
 from deceiver.core.methods.clips.outputs import Clips, HeldOut, Integers, Outputs, Samples, Tradeoff
@@ -14,6 +15,7 @@ from deceiver.core.runs.curves import Curve
 from deceiver.core.runs.files import load_tree
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.listing import Stamp, stamp
+from deceiver.core.views.artist import Artist
 from deceiver.core.views.frames import is_vector
 
 MODELS = {"shared": 0} | {name: sign for sign, name in SIGNS.items()}  # each one's sign of reward
@@ -34,14 +36,20 @@ def versions(run: RunFolder) -> dict[str, Stamp]:
     return {name: stamp(path) for name, path in paths.items()}
 
 
+def _are_clips(clips: Clips) -> bool:
+    if not isinstance(clips, np.ndarray):
+        return False
+    return clips.shape[2:] == SPRITE_SHAPE if is_sprites(clips) else clips.ndim == 4 - is_vector(clips)
+
+
 def read_preview(run: RunFolder, model: str) -> Clips | None:
     """A few samples of a model as it trains. One model's alone, so that a damaged file hides no other's."""
     if not (path := _preview_path(run, model)).exists():
         return None
     clips: Clips = load_tree(path).get("clips", 0)
-    if np.ndim(clips) not in (3, 4):
+    if not _are_clips(clips):
         raise damaged(path, "it holds no clips")
-    return Outputs(run).pictures(clips)
+    return clips
 
 
 def _real_rewards(path: Path) -> NDArray[np.float32]:
@@ -59,6 +67,7 @@ class Inspection:
     def __init__(self, run: RunFolder) -> None:
         self.run, self.outputs, self.state = run, Outputs(run), run.state()
         self.samples: Samples | None = None
+        self.artist = Artist()
         self.rewards = np.zeros(0, np.float32)  # that end the samples: each one's nearest real clip's
         self.is_atari = False  # only then are rewards clipped, and labels checked in the emulator
         self.is_pooled = False  # actions with the same effect share their confidence
@@ -83,10 +92,9 @@ class Inspection:
     def _read(self, changed: set[str]) -> None:
         """A damaged file raises before anything is replaced."""
         samples = self.outputs.samples() if changed & {"labels", "clips"} else self.samples
-        if samples and is_vector(samples.clips):
-            samples = samples._replace(clips=self.outputs.pictures(samples.clips))
-        if samples and (samples.clips.ndim != 4 or len(samples.clips) != len(samples.signs)):
+        if samples and (not _are_clips(samples.clips) or len(samples.clips) != len(samples.signs)):
             raise IndexError
+        artist = self.outputs.artist(samples.clips) if samples else self.artist
         rewards = self.rewards
         if samples:
             own = samples.rewards
@@ -95,7 +103,8 @@ class Inspection:
         setting = settings.get("synthetic.threshold")
         if "held-out" in changed:
             self.held_out, self._trade_off = self.outputs.held_out(), {}
-        self.rewards, self.is_atari = rewards, settings.get("game") in game_names()
+        self.artist, self.rewards = artist, rewards
+        self.is_atari = settings.get("game") in game_names()
         self.is_pooled = self.is_atari and bool(settings.get("predictor.pooled"))
         self.samples = samples if samples and len(samples.signs) else None
         self.drop_damaged = drop = bool(settings.get("synthetic.drop_damaged"))

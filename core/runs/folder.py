@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from deceiver.core.errors import InputError, JobError, damaged
 from deceiver.core.runs.files import write_whole
+from deceiver.core.runs.scores import score_context
 from deceiver.core.runs.state import FORMAT_VERSION, Manifest, RunState
 from deceiver.core.settings import Config, describe, flatten, nested, read_layer, resolve
 from deceiver.core.text import readable_tree
@@ -175,10 +176,11 @@ class RunFolder:
     def summary(self) -> dict[str, Any]:
         """The document that `--json` prints."""
         manifest, state, settings = self.manifest(), self.state(), self.settings()
-        sticky = settings.get("emulator.sticky_actions")
+        sticky = settings.get("emulator.sticky_actions")  # which only a training run has
         return (
             state.results
             | ({} if sticky is None else {"sticky_actions": sticky})
+            | ({} if sticky is None else score_context(settings, state.results, manifest.format))
             | {
                 "name": self.name,
                 "kind": manifest.kind,

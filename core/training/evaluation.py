@@ -15,8 +15,8 @@ from deceiver.agents.replay import Frames
 from deceiver.core.compute import set_up_compute, using_threads
 from deceiver.core.games.game import Step
 from deceiver.core.games.opening import open_game
-from deceiver.core.games.scores import normalised
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.runs.scores import normalised
 from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
 from deceiver.core.training.episode import Episode, evaluation_seed
 from deceiver.core.training.parallel import Group, open_groups

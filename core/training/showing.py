@@ -11,6 +11,8 @@ from deceiver.core.training.weights import load_policy
 from deceiver.core.views.fit import fit_of
 from deceiver.core.views.frames import pictured
 from deceiver.core.views.opening import open_viewed
+from deceiver.core.views.sprites.drawing import Painter
+from deceiver.core.views.sprites.sight import Sight, sight_of
 
 HISTORY_STEPS = 300
 
@@ -25,7 +27,9 @@ class Showing:
         set_up_compute("cpu", threads=1)  # one state at a time gains nothing from more
         self.run, self.policy, self.config = run, load_policy(run), training_config(run)
         self.seed = self.config.seed if seed is None else seed
-        self.viewed = open_viewed(self.config.setup, fit_of(run, self.config.setup), rendered=True)
+        fit = fit_of(run, self.config.setup)
+        self.viewed, self.scene = open_viewed(self.config.setup, fit, rendered=True), fit.scene
+        self._painter = Painter(fit.scene) if fit.scene else None
         self.game = self.viewed.game
         self.history: deque[tuple[float, float]] = deque(maxlen=HISTORY_STEPS)  # (best Q-value, reward)
         self.scores: dict[int, float] = {}  # of the games that have ended, by number
@@ -36,9 +40,15 @@ class Showing:
         self.policy = load_policy(self.run)
 
     def frames(self) -> Frames:
-        """Those of the present state, as pictures."""
+        """Those of the present state, as pictures. Of sprites there is only the last, in colour."""
+        if self._painter:
+            return self._painter.pictures(self.episode.stack[-1:])
         background = getattr(self.policy.network, "background", None)
         return pictured(self.episode.stack, None if background is None else background.numpy())
+
+    def sight(self) -> Sight | None:
+        """Of the last frame, if the game is seen as sprites."""
+        return sight_of(self.episode.stack[-1], self.scene) if self.scene else None
 
     def begin(self, number: int) -> None:
         self.number, self.over = number, False

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from deceiver.core.training.method import Method
     from deceiver.core.views.view import View
     from deceiver.agents.replay import Batch
+    from deceiver.agents.sprites.layout import sprite_parts
     from deceiver.core.api.augmenter import Augmenter
+    from deceiver.core.api.columns import SpriteColumn
     from deceiver.core.methods.experience import Experience
     from deceiver.core.api.runs import Metric, Run, open_run, run
     from deceiver.core.api.sb3 import SyntheticReplayBuffer as SyntheticReplayBuffer
@@ -32,17 +34,21 @@ __all__ = [
     "Metric",
     "Policy",
     "Run",
+    "SpriteColumn",
     "Task",
     "View",
     "open_run",
     "run",
+    "sprite_parts",
 ]
 
 _HOMES = {
     "agents.dqn": ("DQN",),
     "agents.learner": ("Learner", "Policy", "Task"),
     "agents.replay": ("Batch",),
+    "agents.sprites.layout": ("sprite_parts",),
     "core.api.augmenter": ("Augmenter",),
+    "core.api.columns": ("SpriteColumn",),
     "core.methods.experience": ("Experience",),
     "core.api.runs": ("Metric", "Run", "open_run", "run"),
     "core.api.sb3": ("SyntheticReplayBuffer",),

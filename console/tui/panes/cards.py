@@ -12,12 +12,13 @@ from textual.screen import ModalScreen
 from textual.strip import Strip
 
 from deceiver.console.tui.drawing import Drawing
-from deceiver.console.tui.pixels import motion, picture, still
+from deceiver.console.tui.pixels import columns_for, motion, picture, rows_within, still
 from deceiver.console.tui.text import bar, beside, clickable, fitted, justified, line, tiled
 from deceiver.console.tui.theme import Palette
 from deceiver.core.methods.clips.outputs import Clips, Integers
 from deceiver.core.methods.gallery import STATE_FRAMES, Gallery, Selection
 from deceiver.core.methods.inspection import Inspection
+from deceiver.core.views.artist import Artist
 
 SIZES = (10, 14, 21, 7)  # rows of a card's picture
 _CAPTION_ROWS = 2
@@ -61,13 +62,14 @@ class Cards(Drawing, can_focus=True):
         self.indices: Integers = np.empty(0, np.int64)
         self.cursor = self._top = self.size_index = 0
         self._clips: Clips | None = None
+        self._artist = Artist()
         self._pictures: dict[tuple[int, int, bool], list[Strip]] = {}
 
     def show(self, inspection: Inspection, selection: Selection, threshold: float) -> None:
         samples = inspection.samples
         assert samples
         if samples.clips is not self._clips:
-            self._clips, self._pictures = samples.clips, {}
+            self._clips, self._artist, self._pictures = samples.clips, inspection.artist, {}
         self._gallery = Gallery.of(samples, inspection.rewards, drop_damaged=inspection.drop_damaged)
         self.inspection, self._kept = (
             inspection,
@@ -88,12 +90,15 @@ class Cards(Drawing, can_focus=True):
         verdict = bool(self._kept[index]), gallery.is_damaged(index), gallery.is_dropped(index)
         return _Sample(np.asarray(gallery.clips[index]), sign, reward, *label, *verdict)
 
+    def _columns(self, rows: int) -> int:
+        return columns_for(rows, self._artist.aspect)
+
     def _grid(self) -> tuple[int, int, int]:
         """The rows of a picture, and the cards across and down."""
         width, height = self.size
         rows = max(2, min(SIZES[self.size_index], height - _CAPTION_ROWS))
-        across = max(1, round((width + 1) / (2 * rows + 1)))
-        rows = max(2, min(rows, ((width + 1) // across - 1) // 2))
+        across = max(1, round((width + 1) / (self._columns(rows) + 1)))
+        rows = max(2, min(rows, rows_within((width + 1) // across - 1, self._artist.aspect)))
         return rows, across, max(1, height // (rows + _CAPTION_ROWS))
 
     def action_move(self, right: int, down: int) -> None:
@@ -121,7 +126,7 @@ class Cards(Drawing, can_focus=True):
     def on_click(self, event: events.Click) -> None:
         rows, across, down = self._grid()
         if at := event.get_content_offset(self):
-            column, row = at.x // (2 * rows + 1), at.y // (rows + _CAPTION_ROWS)
+            column, row = at.x // (self._columns(rows) + 1), at.y // (rows + _CAPTION_ROWS)
             place = (self._top + row) * across + column
             if column < across and row < down and place < len(self.indices):
                 self.action_move(place - self.cursor, 0)
@@ -133,14 +138,16 @@ class Cards(Drawing, can_focus=True):
             return [line(("There is no sample of this sign.", palette.muted))]
         rows, across, down = self._grid()
         self._top = min(max(self._top, self.cursor // across - down + 1), self.cursor // across)
-        drawn, self._pictures, cards = self._pictures, {}, []
+        drawn, self._pictures, cards, columns = self._pictures, {}, [], self._columns(rows)
         for place in range(self._top * across, min(len(self.indices), (self._top + down) * across)):
             sample = self.sample(place)
             key = int(self.indices[place]), rows, sample.kept
             dimming = np.float32(1.0 if sample.kept else 0.55)
-            self._pictures[key] = drawn.get(key) or picture(motion(sample.clip) * dimming, 2 * rows, rows)
-            cards.append(self._pictures[key] + self._caption(sample, place, palette, 2 * rows))
-        return tiled(cards, 2 * rows, across)
+            self._pictures[key] = drawn.get(key) or picture(
+                motion(sample.clip, self._artist) * dimming, columns, rows
+            )
+            cards.append(self._pictures[key] + self._caption(sample, place, palette, columns))
+        return tiled(cards, columns, across)
 
     def _caption(self, sample: _Sample, place: int, palette: Palette, width: int) -> list[Strip]:
         assert self.inspection
@@ -210,12 +217,16 @@ class SampleScreen(ModalScreen[None]):
     def _sample(self, palette: Palette, width: int) -> list[Strip]:
         inspection, sample, side = self._cards.inspection, self._cards.sample(self._cards.cursor), 25
         assert inspection
-        rows = max(2, min(42, self.app.size.height - 7, (width - side - 3) // 4))
-        frames = len(sample.clip)
+        artist = inspection.artist
+        rows = max(2, min(42, self.app.size.height - 7, rows_within((width - side - 3) // 2, artist.aspect)))
+        frames, columns = len(sample.clip), columns_for(rows, artist.aspect)
         frame = self._frame % frames
         later = "Next state" if frame == frames - 1 else f"Frame {frame + 1} of {frames}"
         blocks = [
-            [line((name, palette.heading)), *picture(still(sample.clip[index]), 2 * rows, rows)]
+            [
+                line((name, palette.heading)),
+                *picture(still(artist.pictures(sample.clip[index])), columns, rows),
+            ]
             for name, index in (("State", STATE_FRAMES - 1), (later, frame))
         ]
         facts = [
@@ -237,5 +248,5 @@ class SampleScreen(ModalScreen[None]):
             )
             for action in np.argsort(-sample.confidences, kind="stable")[: max(rows - 2, 1)].tolist()
         ]
-        parts = beside([*blocks, [*facts, *actions]], [2 * rows, 2 * rows, side], gap=1)
+        parts = beside([*blocks, [*facts, *actions]], [columns, columns, side], gap=1)
         return [*parts, self._timeline(frames, frame, palette)]

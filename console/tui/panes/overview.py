@@ -7,7 +7,7 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.strip import Strip
 from textual.widget import Widget
 
-from deceiver.console.phrases import games_played
+from deceiver.console.phrases import games_played, score_beside
 from deceiver.console.tui.chart import Chart
 from deceiver.console.tui.drawing import Drawing
 from deceiver.console.tui.panes.metrics import headline
@@ -20,6 +20,7 @@ from deceiver.console.units import duration, number, size, stickiness
 from deceiver.core.imports import is_sample_file
 from deceiver.core.runs.histories import log_tail
 from deceiver.core.runs.listing import Entry
+from deceiver.core.runs.scores import score_context
 from deceiver.core.runs.state import RunState
 
 _LOG_LINES = 12
@@ -37,6 +38,9 @@ def _facts(entry: Entry, state: RunState) -> Iterator[tuple[str, str]]:
             ("results" * (not i), f"{k.replace('_', ' ')} {short(v)}") for i, (k, v) in enumerate(numbers)
         )
         return
+    context = score_context(entry.settings, state.results, entry.format)
+    if context["view"]:
+        yield "sees", str(context["view"])[:_MOST_CHARACTERS]
     if entry.score is not None:
         yield "score", f"{number(entry.score)} at step {number(entry.result('evaluated_at'), ',.0f')}"
         if (chance := entry.sticky_actions) is not None:
@@ -44,6 +48,8 @@ def _facts(entry: Entry, state: RunState) -> Iterator[tuple[str, str]]:
         games, distinct = entry.result("games"), entry.result("distinct_games")
         if games and distinct and distinct < games:
             yield "", games_played(games, distinct)
+        for words in score_beside(entry.result("score_random"), context["score_normalised"]):
+            yield "", words
     yield "steps", f"{entry.result('env_steps') or 0:,} · {entry.result('updates') or 0:,} updates"
     kept, generated, threshold = (
         entry.result("synthetic", key) for key in ("kept", "generated", "threshold")

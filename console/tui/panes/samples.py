@@ -53,6 +53,8 @@ class Samples(ThresholdPane):
             ("■ brighter ", palette.pen(palette.colour(1))),
             ("■ darker", palette.pen(palette.colour(0))),
         )
+        if self._inspection and self._inspection.artist.in_colour:
+            colours = line(("faint: before the action", palette.muted))
         if self._inspection and self._inspection.is_atari:
             keys = Strip.join([keys, line(("rewards clipped", palette.muted))])
         return [justified(keys, colours, width)]

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -10,10 +11,12 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from deceiver.agents.sprites.layout import is_sprites
 from deceiver.core.errors import damaged
 from deceiver.core.methods.clips.settings import SIGNS
 from deceiver.core.runs.files import load_tree
 from deceiver.core.runs.folder import RunFolder
+from deceiver.core.views.artist import Artist, sprite_artist
 from deceiver.core.views.frames import is_vector, pictured
 
 Clips = NDArray[Any]  # uint8 (clip, frame, height, width), or float32 (clip, frame, number)
@@ -228,10 +231,16 @@ class Outputs:
             raise damaged(self.clips_path, error) from None
         return Samples(clips[: len(labels["signs"])], **labels)
 
+    def artist(self, frames: Clips) -> Artist:
+        """For this run's frames, which are of the kind of these."""
+        if is_sprites(frames):
+            return sprite_artist(self.run)
+        real = self.real() if is_vector(frames) else None
+        return Artist(partial(pictured, background=real.background if real else None))
+
     def pictures(self, clips: Clips) -> Clips:
         """`clips` of this run, as people see them."""
-        real = self.real() if is_vector(clips) else None
-        return pictured(clips, real.background if real else None)
+        return self.artist(clips).pictures(clips)
 
     def verified_samples(self) -> Samples:
         """All the samples, read through once to check them."""

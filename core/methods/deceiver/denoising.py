@@ -18,7 +18,6 @@ from deceiver.core.methods.gallery import Gallery
 from deceiver.core.methods.registry import generates
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.seeds import stream_seed
-from deceiver.core.views.frames import pictured
 from deceiver.generators import quality
 from deceiver.generators.lanes import Lane
 
@@ -58,14 +57,14 @@ def fresh_samples(run: RunFolder, *, count: int, seed: int) -> Iterator[Emerging
     for step, parts in enumerate(zip(*draws, strict=True), 1):
         clips = np.concatenate(parts)
         if step < steps:
-            yield Emerging(Gallery(pictured(clips, real.background), signs), step, steps)
+            yield Emerging(Gallery(clips, signs), step, steps)
     nearest, features_of, probabilities = [], feature_maker(real), label(load_predictor(run), clips)
     for sign, part in zip(trained, parts, strict=True):
         training = real.training(sign)
         features = (features_of(some) for some in (part, real.clips[training]))
         nearest.append(training[quality.nearest(*features)])
     shown = Samples(
-        pictured(clips, real.background),
+        clips,
         signs,
         probabilities,
         np.concatenate(nearest),

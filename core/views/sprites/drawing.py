@@ -1,8 +1,5 @@
 """Frames of sprites as pictures for people, drawn with the sprites that the first random steps showed."""
 
-from typing import Any
-
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,7 +8,6 @@ from deceiver.agents.sprites.layout import (
     AREA,
     BOTTOM,
     COLOUR,
-    COLUMNS,
     FINE,
     FULL,
     LEFT,
@@ -23,13 +19,9 @@ from deceiver.agents.sprites.layout import (
     Y,
     sprite_parts,
 )  # fmt: skip
-from deceiver.core.views.sprites import cutting, tracking
-from deceiver.core.views.sprites.cutting import Screen
-from deceiver.core.views.sprites.eye import Eye
 from deceiver.core.views.sprites.scene import Scene
 
-_CLEAR, _MOST_STAMPS = 255, 3000
-_LOOK = [COLOUR, LEFT, RIGHT, TOP, BOTTOM, AREA]
+CLEAR = 255  # in a stamp
 _MOST_UNLIKE = 0.6  # as a share of a sprite's width and height. With no stamp as near, it is a plain box.
 
 
@@ -40,32 +32,14 @@ def boxes(sprites: Numbers) -> NDArray[np.int64]:
     return np.asarray((edges + FINE // 2) // FINE)
 
 
-class StampCollection:
-    """The pixels of each new look that a sprite in a slot has."""
-
-    def __init__(self) -> None:
-        self._found: dict[bytes, tuple[Numbers, Screen]] = {}
-
-    def add(self, eye: Eye, frame: Numbers) -> None:
-        """From the step in which `eye` has just seen `frame`."""
-        runs, looks = eye.runs[eye.runs[:, cutting.PIECE] >= 0], frame[:, _LOOK]
-        owners = eye.tracks[eye.pieces[runs[:, cutting.PIECE], cutting.WHOLE], tracking.SLOT]
-        for slot in np.flatnonzero(sprite_parts(frame).sprites[:, AGE]):
-            if (key := looks[slot].tobytes()) not in self._found and len(self._found) < _MOST_STAMPS:
-                left, top, right, bottom = boxes(frame[slot])
-                stamp = np.full((bottom - top + 1, right - left + 1), _CLEAR, np.uint8)
-                for row, first, last, colour, _ in runs[owners == slot].tolist():
-                    stamp[row - top, first - left : last - left + 1] = colour
-                if (stamp != _CLEAR).sum() == frame[slot, AREA]:  # or some of it is in an earlier screen
-                    self._found[key] = frame[slot].copy(), stamp
-
-    def into(self, scene: Scene) -> Scene:
-        rows = np.array([row for row, _ in self._found.values()], np.int16).reshape(-1, COLUMNS)
-        pixels = [stamp.ravel() for _, stamp in self._found.values()]
-        return scene._replace(stamped=rows, stamps=np.concatenate([np.zeros(0, np.uint8), *pixels]))
+def _nearest(places: NDArray[np.int64], length: int, of: int) -> NDArray[np.int64]:
+    """The pixels that show at `places`, once `of` pixels are stretched to `length`."""
+    return (2 * places + 1) * of // (2 * length)
 
 
 class Painter:
+    """Frames may hold any numbers, since a user's file or a model that has just begun can give them."""
+
     def __init__(self, scene: Scene) -> None:
         self._scene, corners = scene, boxes(scene.stamped)
         shapes = (corners[:, 2:] - corners[:, :2] + 1)[:, ::-1]
@@ -79,39 +53,43 @@ class Painter:
             [sprites[..., LEFT : BOTTOM + 1] / FINE, np.sqrt(sprites[..., [AREA]].clip(0))], -1
         )
 
-    def _stamp(self, sprite: Numbers, width: int, height: int) -> Screen:
+    def _stamp(self, sprite: Numbers, width: int, height: int) -> NDArray[np.uint8]:
+        """At its own size."""
         unlike = np.abs(self._outlines - self._outline(sprite)).sum(axis=1)
         unlike[self._scene.stamped[:, COLOUR] != sprite[COLOUR]] = np.inf
         if unlike.min(initial=np.inf) > _MOST_UNLIKE * (width + height):
-            return np.full((height, width), sprite[COLOUR], np.uint8)
-        return np.asarray(
-            cv2.resize(self._stamps[unlike.argmin()], (width, height), None, 0, 0, cv2.INTER_NEAREST),
-            np.uint8,
-        )
+            return np.full((1, 1), self._known(sprite[COLOUR]), np.uint8)
+        return self._stamps[int(unlike.argmin())]
 
-    def _screen(self, frame: Numbers) -> Screen:
+    def _known(self, colour: int) -> int:
+        return min(max(int(colour), 0), len(self._scene.palette) - 1)
+
+    def _screen(self, frame: Numbers) -> NDArray[np.uint8]:
         sprites, _, _, (shares, colours) = sprite_parts(frame)
         screen, height = self._scene.background.copy(), len(self._scene.background)
-        for down, across in np.argwhere(shares > FULL // 2):
-            rows = slice(down * height // len(shares), (down + 1) * height // len(shares))
-            screen[rows, 8 * across : 8 * across + 8] = colours[down, across]
+        for down, across in np.argwhere(shares > FULL // 2).tolist():
+            band = slice(down * height // len(shares), (down + 1) * height // len(shares))
+            screen[band, 8 * across : 8 * across + 8] = self._known(colours[down, across])
         sprites = sprites[sprites[:, AGE] > 0][::-1]
         for sprite, (left, top, right, bottom) in zip(sprites, boxes(sprites).tolist(), strict=True):
-            if right >= max(left, 0) and bottom >= max(top, 0) and left < WIDTH and top < height:
-                stamp = self._stamp(sprite, right - left + 1, bottom - top + 1)
-                stamp = stamp[max(0, -top) : height - top, max(0, -left) : WIDTH - left]
-                np.copyto(
-                    screen[max(0, top) : bottom + 1, max(0, left) : right + 1], stamp, where=stamp != _CLEAR
-                )
+            rows = np.arange(max(top, 0), min(bottom + 1, height))
+            columns = np.arange(max(left, 0), min(right + 1, WIDTH))
+            if len(rows) and len(columns):
+                wide, high = right - left + 1, bottom - top + 1
+                stamp = self._stamp(sprite, wide, high)
+                stamp = stamp[_nearest(rows - top, high, len(stamp))]
+                stamp = stamp[:, _nearest(columns - left, wide, stamp.shape[1])]
+                place = screen[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+                np.copyto(place, stamp, where=stamp != CLEAR)
         return screen
 
     def pictures(self, frames: Numbers) -> NDArray[np.uint8]:
         """(..., height, width, 3), at the game's own size."""
-        height, width = self._scene.size.tolist()
-        drawn: Any = np.empty((*frames.shape[:-2], height, width, 3), np.uint8)
+        (height, width), palette = self._scene.size.tolist(), self._scene.palette
+        rows = _nearest(np.arange(height), height, len(self._scene.background))
+        columns = _nearest(np.arange(width), width, WIDTH)
+        drawn = np.empty((*frames.shape[:-2], height, width, 3), np.uint8)
         for place in np.ndindex(frames.shape[:-2]):
-            screen = cv2.resize(
-                self._screen(frames[place]), (width, height), None, 0, 0, cv2.INTER_NEAREST_EXACT
-            )
-            drawn[place] = self._scene.palette.take(screen.astype(np.uint8), axis=0, mode="clip")
-        return np.asarray(drawn)
+            screen = self._screen(frames[place]).take(rows, axis=0).take(columns, axis=1)
+            palette.take(screen, axis=0, out=drawn[place], mode="clip")
+        return drawn

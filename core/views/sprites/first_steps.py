@@ -11,11 +11,12 @@ from deceiver.agents.replay import Frames
 from deceiver.agents.sprites.layout import AGE, SLOTS, Numbers
 from deceiver.assets import ASSETS
 from deceiver.core.games.game import Game, Step
-from deceiver.core.views.sprites.drawing import StampCollection, boxes
+from deceiver.core.views.sprites.drawing import boxes
 from deceiver.core.views.sprites.eye import Eye
 from deceiver.core.views.sprites.fitting import fit_scene
 from deceiver.core.views.sprites.scene import Scene
 from deceiver.core.views.sprites.sightings import Opening
+from deceiver.core.views.sprites.stamps import StampCollection
 from deceiver.core.views.sprites.view import coded, indexed, palette_of
 from deceiver.core.views.view import Played
 

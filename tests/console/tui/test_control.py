@@ -13,9 +13,7 @@ async def test_the_form_checks_as_it_is_typed_and_shows_the_command(console):
         await user.sees("game called 'boxng'")
         await user.press("ctrl+s")
         assert not user.app.launched
-        await user.press(
-            "backspace", "backspace", "right", "tab", "s", "tab", "n", "tab", "7", "tab", "tab", "tab"
-        )
+        await user.press("backspace", "backspace", "right", "tab", "s", "tab", "n", "tab", "7", *["tab"] * 4)
         await user.type("synthetic.wei")
         await user.press("enter", "2")
         await user.sees("synthetic.weight cannot be '2'")

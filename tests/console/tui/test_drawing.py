@@ -10,6 +10,7 @@ from deceiver.console.tui.text import paragraph, short
 from deceiver.console.tui.theme import DARK, Palette
 from deceiver.core.mario.levels.tiles import Tile
 from deceiver.core.runs.curves import Curve
+from deceiver.core.views.artist import Artist
 
 PALETTE = Palette(DARK.to_color_system().generate(), dark=True)
 
@@ -54,7 +55,7 @@ def test_a_cell_holds_four_pixels():
 
 def test_only_what_changed_since_the_action_has_colour():
     ((grey, brighter, darker),) = motion(
-        np.uint8([*[[[0, 0, 0]]] * 3, [[90, 0, 200]], *[[[90, 200, 0]]] * 2])
+        np.uint8([*[[[0, 0, 0]]] * 3, [[90, 0, 200]], *[[[90, 200, 0]]] * 2]), Artist()
     )
     assert grey.tolist() == [90, 90, 90]
     assert (brighter.argmax(), darker.argmax()) == (0, 2)

@@ -1,7 +1,9 @@
 """Scores on the scale that the Atari literature uses, where random play is 0 and a human tester 1."""
 
 import csv
+from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 from deceiver.assets import ASSETS
 
@@ -19,3 +21,14 @@ def normalised(game: str, score: float | None) -> float | None:
         return None
     random, human = _published()[game]
     return (score - random) / (human - random)
+
+
+def score_context(settings: Mapping[str, Any], results: Mapping[str, Any], version: int) -> dict[str, Any]:
+    """What a training run's score is read with. Each is None until it is known. Format 1 stored none."""
+    score = results.get("score")
+    known = float(score) if isinstance(score, int | float) and abs(score) < 1e300 else None
+    return {
+        "view": results.get("view", "pixels" if version == 1 else None),
+        "score_random": results.get("score_random"),
+        "score_normalised": normalised(str(settings.get("game")), known),
+    }
