@@ -7,6 +7,8 @@ import json
 import shutil
 import subprocess
 import sys
+import tarfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -70,6 +72,20 @@ def smoke_copy(smoke_run, runs_folder):
     return RunFolder(shutil.copytree(smoke_run.path, runs_folder / "smoke"))
 
 
+@pytest.fixture(scope="session")
+def unpacked(tmp_path_factory):
+    """The folder of the runs that the first release stored."""
+    with tarfile.open(Path(__file__).parent / "data" / "format-1" / "runs.tar.xz") as archive:
+        archive.extractall(folder := tmp_path_factory.mktemp("format-1"), filter="data")
+    return folder
+
+
+@pytest.fixture
+def pixel_run(unpacked, runs_folder):
+    """A copy of a finished Boxing run that sees pixels, with its generators and samples."""
+    return RunFolder(shutil.copytree(unpacked / "atari-finished", runs_folder / "pixels"))
+
+
 @pytest.fixture
 def check_restoring():
     """Put a new emulator back to each moment of two random games, in any order, and check labels there."""
@@ -125,3 +141,37 @@ def as_module(monkeypatch):
         return "tested:own"
 
     return name
+
+
+@pytest.fixture
+def painted_run(pixel_run):
+    """Its clips are of sprites, on a blue screen. In frame f of each, a red player of 8 by 10 pixels has its
+    corner at (20 + 10 f, 50). In sample n it is n pixels lower, and the last sample holds any numbers."""
+    import numpy as np
+
+    from deceiver.core.methods.clips.outputs import Outputs
+    from deceiver.core.runs.files import save_tree
+    from deceiver.core.views.fit import Fit, save_fit
+    from deceiver.core.views.sprites.scene import Scene
+
+    def clips(count):
+        frames = np.zeros((count, 5, 101, 10), np.int16)
+        frames[:, :, 0] = [[1, 1, 94 + 40 * frame, 218, 14, 14, 18, 18, 80, 0] for frame in range(5)]
+        return frames
+
+    palette = np.uint8([[0, 0, 240], [240, 0, 0], *[[0, 240, 0]] * 126])
+    unused = [np.zeros(0)] * 6
+    save_fit(
+        pixel_run, Fit(scene=Scene(palette, np.zeros((210, 160), np.uint8), *unused, np.array([210, 160])))
+    )
+    outputs, state = Outputs(pixel_run), pixel_run.state()
+    for name in ("real", "preview positive", "preview negative"):
+        tree = outputs.read(name)
+        save_tree(outputs.path(name), tree | {"clips": clips(len(tree["clips"]))})
+    samples = clips(len(outputs.samples().clips))
+    samples[:, :, 0, 3] += 4 * np.arange(len(samples), dtype=np.int16)[:, None]
+    samples[-1] = np.random.default_rng(0).integers(-(2**15), 2**15, samples.shape[1:])
+    np.save(outputs.clips_path, samples)
+    state.results |= {"view": "sprites", "frame_shape": [101, 10]}
+    pixel_run.write_json("state.json", state)
+    return pixel_run

@@ -9,7 +9,7 @@ from deceiver.core.runs.files import save_tree
 
 @pytest.fixture
 def as_own_game():
-    """Make a copy of the smoke run one of a game that is not Atari's, and pays +10 or -2.5."""
+    """Make a copy of a Boxing run one of a game that is not Atari's, and pays +10 or -2.5."""
 
     def change(run):
         run.write_config(msgspec.structs.replace(run.config(RunConfig), game="mario"))

@@ -22,6 +22,17 @@ async def test_the_form_checks_as_it_is_typed_and_shows_the_command(console):
         assert user.app.clipboard == command
 
 
+async def test_the_form_offers_the_views_and_the_other_settings_follow(console):
+    async with console() as user:
+        await user.press("enter", "tab", "a", *["tab"] * 4, "s")
+        await user.sees("$ deceiver run pong --preset atari100k")
+        await user.press("tab", "tab")
+        await user.type("agent.batch")
+        assert "sprites" in user.line_with("View") and " 64 " in user.line_with("agent.batch_size")
+        await user.press("shift+tab", "shift+tab", "p")
+        assert "pixels" in user.line_with("View") and " 48 " in user.line_with("agent.batch_size")
+
+
 async def test_the_form_measures_the_time_before_anything_starts(console, copy_run, monkeypatch):
     monkeypatch.setattr(command_form, "TRIAL_DELAY_SECONDS", 0)
     copy_run("run", {"method": "none"})

@@ -21,6 +21,8 @@ def runs(copy_run, log):
     for seed, status in enumerate(("failed", "stopped", "finished")):
         results = {
             "score": 2.0 * seed,
+            "score_random": 0.5,
+            "view": "sprites",
             "evaluated_at": 1000,
             "games": 10,
             "distinct_games": 7,

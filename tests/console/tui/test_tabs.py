@@ -227,3 +227,20 @@ async def test_keys_typed_before_a_tab_is_drawn_take_effect(console, copy_run):
         for action in ("next_sign", "next_order", "next_size", "look_closer"):
             await user.app.runs.action_pane(action)
         await user.sees("f positive", "b most confident")
+
+
+async def test_sprites_are_shown_in_the_games_colours(console, painted_run):
+    def colours():
+        styles = (part.style for strip in user.app.screen._compositor.render_strips() for part in strip)
+        return {style.bgcolor.triplet for style in styles if style and style.bgcolor}
+
+    async with console((120, 40)) as user:
+        for key, words in (
+            ("3", "Latest samples"),
+            ("4", "faint: before the action"),
+            ("enter", "Next state"),
+        ):
+            await user.press(key)
+            await user.sees(words)
+            await user.until(lambda: (0, 0, 240) in colours())
+        assert (240, 0, 0) in colours()

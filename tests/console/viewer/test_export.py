@@ -66,7 +66,7 @@ def test_view_samples_exports_the_newest_run_without_torch(deceiver, smoke_copy,
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     done = deceiver("view-samples", "--export", tmp_path / "new folder" / "[a].png", "--size", "800x500")
     assert " pygame\n" in done.stderr
-    assert " torch\n" not in done.stderr
+    assert " torch\n" not in done.stderr and " numba\n" not in done.stderr
     with Image.open(tmp_path / "new folder" / "[a].png") as picture:
         assert (picture.format, picture.size) == ("PNG", (800, 500))
 
@@ -84,6 +84,11 @@ def test_watch_exports_as_many_seconds_as_asked(command, smoke_copy):
     frames = frames_of("play.gif")
     assert sum(duration for _, duration in frames[:-1]) == 1000
     assert len({picture.tobytes() for picture, _ in frames}) == 16
+
+
+def test_an_agent_that_sees_pixels_is_watched_without_outlines(command, pixel_run):
+    command("watch", "--export", "play.png", "--seconds", 0)
+    assert "does not see sprites" in command("watch", "--outlines", "--export", "other.png", status=2)
 
 
 def test_mario_exports_a_level_to_its_finish_and_stops_there(command, level_file):

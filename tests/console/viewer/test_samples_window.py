@@ -16,10 +16,10 @@ COUNT = 60
 
 
 @pytest.fixture
-def run(smoke_copy):
+def run(pixel_run):
     """Sample n has action n % 3, confidence 0.305 + n / 100, a positive reward if n is even, and
     frames of grey n + 20 × frame. Sample 0 is instead a copy of its nearest real clip."""
-    outputs, numbers = Outputs(smoke_copy), np.arange(COUNT)
+    outputs, numbers = Outputs(pixel_run), np.arange(COUNT)
     probabilities = np.repeat((1 - (0.305 + numbers / 100))[:, None] / 17, 18, axis=1).astype(np.float32)
     probabilities[numbers, numbers % 3] = 0.305 + numbers / 100
     clips = np.empty((COUNT, 5, 84, 84), np.uint8)
@@ -31,7 +31,7 @@ def run(smoke_copy):
     nearest = numbers % 2 * real.training(-1)[0]
     labels = {"signs": 1 - numbers % 2 * 2, "probabilities": probabilities, "nearest": nearest}
     save_tree(outputs.path("labels"), labels)
-    return smoke_copy
+    return pixel_run
 
 
 @pytest.fixture
@@ -148,7 +148,7 @@ def test_outside_atari_rewards_keep_their_size_and_no_emulator_checks_labels(use
     assert {"+10", "-2.5", "names the true action"} <= set(user.texts)
     assert not user.reads("same effect") and not user.reads("clipped")
     user.press("tab")
-    assert user.reads("either") and not {"+1", "-1", "+10"} & set(user.texts)
+    assert user.reads("Previews") and not {"+1", "-1", "+10"} & set(user.texts)
     user.press("tab", "return")
     assert {"Real #0", "reward", "+10"} <= set(user.texts)
     user.press("escape", "f")
@@ -165,7 +165,10 @@ def test_real_samples_show_their_true_action(user, run):
     assert {"Real #0", "true action", action, "30 of 60"} <= set(user.texts)
 
 
-def test_fresh_samples_emerge_and_are_then_labelled(user):
+def test_fresh_samples_emerge_and_are_then_labelled(use, smoke_run):
+    user = use(SamplesScene(RunGalleries(smoke_run), Selection()))
+    user.press("tab")
+    assert user.reads("either")
     user.press("f")
     user.settle()
     assert user.reads("step 1 of")

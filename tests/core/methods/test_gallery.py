@@ -49,6 +49,11 @@ def test_change_is_signed_and_ignores_faint_noise():
     assert change(before, after).tolist() == [-190, 190, 0, -16]
 
 
+def test_a_colour_changes_even_if_its_brightness_does_not():
+    before, after = np.uint8([[[200, 0, 0], [0, 0, 90], [9, 9, 9]], [[0, 100, 0], [0, 0, 0], [9, 20, 9]]])
+    assert change(before, after, in_colour=True).tolist() == [200, -90, 0]
+
+
 def test_the_galleries_agree_with_what_the_run_reported(smoke_run):
     run, reported = RunGalleries(smoke_run), smoke_run.summary()["synthetic"]
     synthetic = run.galleries["synthetic"]

@@ -4,7 +4,6 @@ The archive is never made again. The expected values are what that release repor
 """
 
 import shutil
-import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +20,6 @@ from deceiver.core.training.showing import Showing
 STORED = Path(__file__).parents[2] / "data" / "format-1"
 
 
-@pytest.fixture(scope="module")
-def unpacked(tmp_path_factory):
-    with tarfile.open(STORED / "runs.tar.xz") as archive:
-        archive.extractall(folder := tmp_path_factory.mktemp("format-1"), filter="data")
-    return folder
-
-
 @pytest.fixture
 def stored(unpacked, runs_folder):
     return lambda name: deceiver.open_run(shutil.copytree(unpacked / name, runs_folder / name))
@@ -39,6 +31,12 @@ def test_every_run_is_listed_and_shown(deceiver, unpacked, monkeypatch):
     assert [run["name"].split("-")[1] for run in listed] == [run["status"] for run in listed]
     assert len(listed) == 9
     assert "-12.00 (-7.00 clipped) without sticky actions" in deceiver("show", "atari-finished").stdout
+    context = {
+        run["name"]: [run.get(key, "absent") for key in ("view", "score_random", "score_normalised")]
+        for run in listed
+    }
+    assert context["atari-finished"] == ["pixels", None, pytest.approx((-12 - 0.1) / (12.1 - 0.1))]
+    assert (context["own-stopped"], context["gan-finished"]) == (["pixels", None, None], ["absent"] * 3)
 
 
 def test_a_finished_atari_run_keeps_its_samples_and_its_score(stored):
