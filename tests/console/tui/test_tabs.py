@@ -5,6 +5,7 @@ from deceiver.console.tui.chart import Chart
 from deceiver.console.tui.pixels import motion
 from deceiver.core.methods.clips.outputs import Outputs
 from deceiver.core.runs.files import save_tree
+from deceiver.core.views.artist import Artist
 
 
 @pytest.fixture
@@ -152,7 +153,7 @@ async def test_a_long_clip_is_stepped_through_frame_by_frame(console, labelled):
 def test_a_card_marks_what_changed_since_the_action(frames):
     clip = np.zeros((frames, 1, frames), np.uint8)
     clip[range(frames), 0, range(frames)] = 200  # a ball that moves a pixel a frame
-    (row,) = motion(clip)
+    (row,) = motion(clip, Artist())
     assert np.flatnonzero(row.any(axis=1)).tolist() == [3, frames - 1]
     assert row[3].argmax() == 2 and row[-1].argmax() == 0
 
