@@ -230,7 +230,9 @@ async def test_keys_typed_before_a_tab_is_drawn_take_effect(console, copy_run):
         await user.sees("f positive", "b most confident")
 
 
-async def test_sprites_are_shown_in_the_games_colours(console, painted_run):
+async def test_sprites_are_shown_in_the_games_colours(console, painted_run, log):
+    log(painted_run, [(1, {"diffusion/positive/loss": 1.0})])
+
     def colours():
         styles = (part.style for strip in user.app.screen._compositor.render_strips() for part in strip)
         return {style.bgcolor.triplet for style in styles if style and style.bgcolor}
