@@ -54,6 +54,9 @@ def picture(image: Picture, columns: int, rows: int) -> list[Strip]:
     scaled = _resampler(image.shape[0], 2 * rows) @ channels @ _resampler(image.shape[1], 2 * columns).T
     quarters = scaled.reshape(3, rows, 2, columns, 2).transpose(1, 3, 2, 4, 0).reshape(rows, columns, 4, 3)
     light = quarters.sum(axis=3)
+    widest = np.take_along_axis(quarters, np.ptp(quarters, axis=2).argmax(axis=2)[..., None, None], axis=3)
+    # Colours that are equally bright are told apart by the channel in which they differ most.
+    light = np.where(np.ptp(light, axis=2, keepdims=True) > 3 * _LEVEL, light, 3 * widest[..., 0])
     lit = light > (light.max(axis=2, keepdims=True) + light.min(axis=2, keepdims=True)) / 2
     lit &= np.ptp(light, axis=2, keepdims=True) > 3 * _LEVEL
 

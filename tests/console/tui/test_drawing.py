@@ -53,6 +53,13 @@ def test_a_cell_holds_four_pixels():
     assert (style.color.triplet, style.bgcolor.triplet) == ((240, 240, 240), (0, 0, 0))
 
 
+def test_colours_that_are_equally_bright_stay_apart():
+    red, blue = (240, 0, 0), (0, 0, 240)
+    (line,) = picture(still(np.uint8([[red, blue], [blue, red]])), columns=1, rows=1)
+    style = next(iter(line)).style
+    assert (line.text, style.color.triplet, style.bgcolor.triplet) == ("▚", red, blue)
+
+
 def test_only_what_changed_since_the_action_has_colour():
     ((grey, brighter, darker),) = motion(
         np.uint8([*[[[0, 0, 0]]] * 3, [[90, 0, 200]], *[[[90, 200, 0]]] * 2]), Artist()

@@ -235,15 +235,11 @@ async def test_sprites_are_shown_in_the_games_colours(console, painted_run, log)
 
     def colours():
         styles = (part.style for strip in user.app.screen._compositor.render_strips() for part in strip)
-        return {style.bgcolor.triplet for style in styles if style and style.bgcolor}
+        return {each.triplet for style in styles if style for each in (style.color, style.bgcolor) if each}
 
     async with console((120, 40)) as user:
-        for key, words in (
-            ("3", "Latest samples"),
-            ("4", "faint: before the action"),
-            ("enter", "Next state"),
-        ):
-            await user.press(key)
+        for keys, words in (("3", "Latest samples"), ("4", "faint: before"), ("enter enter", "Next state")):
+            await user.press(*keys.split())
             await user.sees(words)
-            await user.until(lambda: (0, 0, 240) in colours())
+            assert (0, 0, 240) in colours()
         assert (240, 0, 0) in colours()
