@@ -49,9 +49,5 @@ class CodedDiffusion(Diffusion):
             variance_type="fixed_large",
         )
 
-    def _evened(self, errors: Tensor, levels: Tensor) -> Tensor:
-        """By the noise alone. A root would neglect the clips that are hard, and samples would vary less."""
-        return errors / (1.01 - self.noise_schedule.alphas_cumprod.to(levels.device)[levels]).sqrt()
-
     def decode(self, x: Tensor) -> Clips:
         return self._decode(super().decode(x)[:, 0])

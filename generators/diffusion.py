@@ -100,12 +100,9 @@ class Diffusion(nn.Module):
         predicted = self.denoiser(self.noise_schedule.add_noise(clean, noise, levels), levels).float()
         if not self.compact:
             return functional.mse_loss(predicted, noise)
+        # Errors at low noise are small but decide sharpness. The root of each clip's error evens them out.
         errors = functional.mse_loss(predicted, clean, reduction="none").mean(dim=(1, 2, 3))
-        return self._evened(errors, levels).mean()
-
-    def _evened(self, errors: Tensor, levels: Tensor) -> Tensor:
-        """Errors at low noise are small but decide sharpness. The root of each clip's evens them out."""
-        return (errors + 1e-8).sqrt()
+        return (errors + 1e-8).sqrt().mean()
 
     @torch.no_grad()
     def denoise(

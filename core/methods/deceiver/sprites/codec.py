@@ -3,24 +3,20 @@
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from deceiver.agents.sprites.layout import (
     AGE,
     COLUMNS,
-    FINE,
-    LEFT,
     OLDEST,
     SLOTS,
     STILL,
-    TOP,
     Numbers,
     sprite_parts,
 )
-from deceiver.core.methods.deceiver.sprites.roles import Roles, looks
+from deceiver.core.methods.deceiver.sprites.looks import Looks, put
+from deceiver.core.methods.deceiver.sprites.roles import Roles
 from deceiver.core.methods.deceiver.sprites.tracks import (
     NOW,
-    PLACE,
     Floats,
     Indices,
     edges,
@@ -28,7 +24,6 @@ from deceiver.core.methods.deceiver.sprites.tracks import (
     ranks,
     tracks_of,
 )
-from deceiver.generators.damage import OFFSET, distinct
 from deceiver.generators.quality import nearest
 
 _PLACE_WEIGHT = 0.5  # of a pixel between two players, beside a unit of any other number
@@ -51,13 +46,7 @@ class SpriteCodec:
         self._scores, self._actions = roles.scores(real), sprite_parts(real).action
         self._scenes = self._scene(self._scores, real[:, :, 0])
         taken = roles.of(tracks := tracks_of(real))
-        self._looks, self._bounds = [], np.zeros((2, len(roles.keys), 2), np.float32)
-        for role in range(len(roles.keys)):
-            rows = tracks.rows[taken == role].reshape(-1, COLUMNS)
-            if len(rows):
-                self._bounds[:, role] = places(rows).min(axis=0), places(rows).max(axis=0)
-            rows[:, [AGE, STILL]] = rows[:, PLACE] = 0
-            self._looks.append((rows := distinct(rows), KDTree(OFFSET + looks(rows))))
+        self._looks = {role: Looks(tracks.rows[taken == role]) for role in np.unique(taken[taken >= 0])}
         # Sprites with no role, in the slots after the roles', nearest first.
         left, apart = taken < 0, np.abs(places(tracks.rows[:, NOW]) - places(tracks.players[:, NOW])).sum(1)
         owners, rows = tracks.clips[left], tracks.rows[left] * tracks.present[left, :, None]
@@ -88,21 +77,16 @@ class SpriteCodec:
         """(clip, role, frame, column)"""
         present, place, moves, look, counts = self._roles.parts(scores)
         rows = np.zeros((*present.shape, COLUMNS), np.int16)
-        for role, (known, tree) in enumerate(self._looks):
-            present[:, role] &= len(known) > 0
-            shown = present[:, role] | (role == 0)
-            rows[:, role][shown] = known[tree.query(OFFSET + look[:, role][shown])[1]]
-
-        def put(frame: int, wanted: Floats) -> None:
-            """Edges lie on whole pixels, so a look decides where within a pixel its middle is."""
-            within = rows[:, :, frame, [LEFT, TOP]]
-            rows[:, :, frame, PLACE] = np.rint(wanted.clip(*self._bounds) - within / FINE) * FINE + within
-
-        put(NOW, place)
-        for frame in range(NOW - 1, -1, -1):
-            put(frame, places(rows[:, :, frame + 1]) - moves[:, :, frame])
-        for frame in range(NOW + 1, rows.shape[2]):
-            put(frame, places(rows[:, :, frame - 1]) + moves[:, :, frame - 1])
+        present[:, [role not in self._looks for role in range(present.shape[1])]] = False
+        for role, known in self._looks.items():
+            shown = present[:, role].any(axis=1) | (role == 0)
+            own, steps = known.nearest(look[shown, role]), moves[shown, role]
+            put(own[:, NOW], place[shown, role].clip(*known.bounds))
+            for frame in range(NOW - 1, -1, -1):
+                put(own[:, frame], (places(own[:, frame + 1]) - steps[:, frame]).clip(*known.bounds))
+            for frame in range(NOW + 1, own.shape[1]):
+                put(own[:, frame], (places(own[:, frame - 1]) + steps[:, frame - 1]).clip(*known.bounds))
+            rows[shown, role] = known.at_their_places(own)
         _count(rows, present, counts)
         rows[:, 1:] *= present[:, 1:, :, None]
         return rows
