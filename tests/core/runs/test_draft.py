@@ -113,3 +113,8 @@ def test_gpus_are_summed_and_a_machine_may_have_none(tmp_path, monkeypatch):
     (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho '80, 1024, 4096'; echo '20, 0, 4096'\n")
     (tmp_path / "nvidia-smi").chmod(0o755)
     assert usage.gpu_load() == (50, 2**30, 2**33)
+
+
+def test_the_clone_of_a_run_that_names_no_view_sees_pixels(pixel_run):
+    assert "view" not in pixel_run.settings()
+    assert clone_of(pixel_run).values["view"] == "pixels"
