@@ -40,7 +40,11 @@ def clone_of(run: RunFolder) -> Draft:
         raise InputError(f"A run of the kind {kind!r} cannot be cloned.")
     draft = kind_called(kind).draft()
     # An older run may not name them all, and a new run would then take another default than it had.
-    bases = {key: value for key, value in flatten(run.config(draft.schema)).items() if key in draft.bases}
+    bases = {
+        key: value
+        for key, value in flatten(run.config(kind_called(kind).schema)).items()
+        if key in draft.bases
+    }
     everything = draft.values = draft.values | {k: as_text(v) for k, v in (bases | run.settings()).items()}
     draft.values = {key: everything[key] for key in draft.bases if key in everything} | draft.changes()
     return draft

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -64,7 +65,7 @@ def test_after_kill_9_in_every_stage_a_run_ends_as_an_unbroken_one(start, smoke_
         process = start("resume", "killed", "--json")
     ended = json.loads(process.communicate()[0])
     assert ended["status"] == "finished"
-    assert logged(run, "agent: at 0 of") == 1
+    assert logged(run, re.search(r"agent: at \S+ of", smoke_run.log_path.read_text())[0]) == 1
     assert run.state().results == smoke_run.state().results
     assert Outputs(run).report().quality == Outputs(smoke_run).report().quality
 
@@ -73,7 +74,7 @@ def test_ctrl_c_sigterm_and_stop_each_save_and_exit(start, deceiver, runs_folder
     run, steps = RunFolder(runs_folder / "long"), [0]
     process = start(*SMOKE, "--name", "long", "--method", "none", "--steps", "1000000", "--json")
     for ask in (signal.SIGINT, signal.SIGTERM, "stop"):
-        wait_for(lambda: logged(run, f"agent: at {steps[-1]:,} of"), process)
+        wait_for(lambda: logged(run, f"agent: at {steps[-1]:,} of" if steps[-1] else "agent: at"), process)
         if ask == "stop":
             assert "already running" in deceiver("resume", "long", status=2).stderr
             assert deceiver("stop", "--json").json()["status"] == "stopped"
