@@ -16,7 +16,13 @@ class DiffusionSettings(Struct, frozen=True, forbid_unknown_fields=True):
         Meta(description="A small U-Net over patches that predicts the clean clip, or the paper's."),
     ] = "compact"
     width: Annotated[
-        int, Meta(ge=8, le=512, multiple_of=8, description="Channels of the U-Net's first level.")
+        int,
+        Meta(
+            ge=8,
+            le=512,
+            multiple_of=8,
+            description="Channels of the U-Net's first level. A dense network has 8 times as many.",
+        ),
     ] = 32
     shared_updates: Annotated[
         int,

@@ -10,11 +10,13 @@ import torch
 from numpy.typing import NDArray
 
 from deceiver.agents.replay import Batch, Frames
+from deceiver.agents.sprites.layout import is_sprites
 from deceiver.core.compute import flushing_denormals, leaving_torch_as_it_was, set_up_compute, using_threads
 from deceiver.core.errors import InputError
+from deceiver.core.games.settings import PIXELS, SPRITES
 from deceiver.core.methods.clips.harvest import Harvests
 from deceiver.core.methods.clips.outputs import GeneratorQuality, Outputs, RealClips, Samples
-from deceiver.core.methods.clips.settings import FEWEST_CLIPS
+from deceiver.core.methods.clips.settings import FEWEST_CLIPS, SyntheticSettings
 from deceiver.core.methods.config import RunConfig, run_config
 from deceiver.core.methods.deceiver.generation import Generation
 from deceiver.core.methods.deceiver.method import Deceiver
@@ -23,7 +25,7 @@ from deceiver.core.methods.deceiver.synthetic import kept_samples
 from deceiver.core.methods.experience import Experience, File
 from deceiver.core.runs.folder import RunFolder
 from deceiver.core.runs.loop import Loop, check_finite
-from deceiver.core.settings import Layer, flatten, refuse_changes, resolve
+from deceiver.core.settings import Layer, flatten, refuse_changes
 from deceiver.core.training.threads import in_an_operation
 from deceiver.core.views.frames import FRAME_SHAPE, background_of
 from deceiver.core.views.view import resized
@@ -82,14 +84,16 @@ class Augmenter:
     """`preset` and `settings` are those of a run. After `fit`, `samples` and `quality` hold its work."""
 
     def __init__(self, *, preset: str = "quick", seed: int = 0, settings: Layer | None = None) -> None:
-        self._config = run_config({"preset": preset, "seed": seed}, given := flatten(settings or {}))
+        self._layers = {"preset": preset, "seed": seed}, (given := flatten(settings or {}))
+        run_config(*self._layers)  # so that a bad setting is refused at once
         refuse_changes(given, _SETTINGS, "in an augmenter")
         self._rng = np.random.default_rng(seed)
         self.samples: Experience | None = None
         self.quality: dict[str, GeneratorQuality] = {}
 
     def _config_for(self, experience: Experience) -> RunConfig:
-        return resolve(RunConfig, flatten(self._config), {"collect.clip_steps": experience.rewards.shape[1]})
+        view = SPRITES if is_sprites(experience.clips) else PIXELS
+        return run_config(*self._layers, {"view": view, "collect.clip_steps": experience.rewards.shape[1]})
 
     def can_fit(self, experience: Experience | File) -> bool:
         """Whether it holds enough rewarded clips."""
@@ -120,11 +124,13 @@ class Augmenter:
                 config, compute, outputs, int(given.actions.max()) + 1, _working_shape(given), _drive
             )
             generation.train_predictor(draw)
-            self._keep(generation.make_samples(real), real, given.clips.shape[2:])
+            self._keep(generation.make_samples(real), real, given.clips.shape[2:], config.synthetic)
         return self
 
-    def _keep(self, samples: Samples, real: RealClips, shape: tuple[int, ...]) -> None:
-        kept = kept_samples(None, samples, self._config.synthetic)
+    def _keep(
+        self, samples: Samples, real: RealClips, shape: tuple[int, ...], settings: SyntheticSettings
+    ) -> None:
+        kept = kept_samples(None, samples, settings)
         clips, actions, rewards, terminal = samples.labelled(real, kept)
         self.samples = Experience(_resized(clips, shape), actions, rewards, terminal)
         self.quality = judge(samples, real)

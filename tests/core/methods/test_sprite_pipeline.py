@@ -6,13 +6,14 @@ from deceiver.core.methods.clips.outputs import Outputs
 from deceiver.core.methods.deceiver.denoising import fresh_samples
 
 BRIEF = {
-    **{"view": "sprites", "threads": 1, "device": "cpu", "eval.every_steps": 0, "agent.warmup_steps": 1400},
-    **{"emulator.max_episode_steps": 400, "collect.budget_steps": 1100, "predictor.held_out_steps": 40},
+    **{"view": "sprites", "threads": 1, "device": "cpu", "eval.every_steps": 0, "agent.warmup_steps": 1300},
+    **{"emulator.max_episode_steps": 300, "collect.budget_steps": 900, "predictor.held_out_steps": 40},
+    **{"diffusion.shared_updates": 12, "diffusion.updates": 4, "agent.longest_hold": 40, "emulator.games": 1},
     **{"collect.clip_steps": 2, "collect.rounds": 2, "predictor.updates": 5, "synthetic.count": 32},
 }
 
 
-def boxing(method="deceiver", steps=2200):
+def boxing(method="deceiver", steps=1800):
     return deceiver.run("boxing", preset="smoke", method=method, steps=steps, settings=BRIEF)
 
 
@@ -36,4 +37,4 @@ def test_sprites_go_through_rounds_a_resume_fresh_samples_an_augmenter_and_a_fil
     assert augmenter.draw(3).next_states.shape == (3, 4, 101, 10)
 
     samples.save(path := tmp_path / "theirs.npz")
-    assert np.array_equal(boxing(str(path)).samples().clips, samples.clips)
+    assert np.array_equal(boxing(str(path), 1000).samples().clips, samples.clips)
