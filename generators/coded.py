@@ -28,15 +28,14 @@ class CodedDiffusion(Diffusion):
     def __init__(self, settings: DiffusionSettings, codec: Codec) -> None:
         standard = np.array([[0], [1]], np.float32).repeat(codec.size, axis=1)
         super().__init__(settings, 1, standard, GatedDenoiser(codec.size, settings.width))
-        # As functions, so that a copy of the model does not copy the codec.
-        self._encode, self._decode = (lambda clips: codec.encode(clips)), (lambda codes: codec.decode(codes))
+        self.codec = codec
 
     def usable_threads(self, threads: int) -> int:
         """Its operations are so short that threads would mostly wait for the interpreter."""
         return 1
 
     def prepared(self, clips: Clips) -> Clips:
-        return self._encode(clips)[:, None]
+        return self.codec.encode(clips)[:, None]
 
     def _noise_schedule(self) -> DDPMScheduler:
         """A cosine, bent to spend more of its levels on low noise, where single pixels are decided."""
@@ -50,4 +49,4 @@ class CodedDiffusion(Diffusion):
         )
 
     def decode(self, x: Tensor) -> Clips:
-        return self._decode(super().decode(x)[:, 0])
+        return self.codec.decode(super().decode(x)[:, 0])

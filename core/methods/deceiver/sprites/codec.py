@@ -55,6 +55,10 @@ class SpriteCodec:
         fit = slots < self._others.shape[2]
         self._others[owners[fit], :, slots[fit]] = rows[fit]
 
+    def __deepcopy__(self, memo: object) -> "SpriteCodec":
+        """It never changes, so the copies of a model share it."""
+        return self
+
     @staticmethod
     def _scene(scores: Floats, players: Numbers) -> Floats:
         path = _PLACE_WEIGHT * places(players[:, [NOW, -1]])

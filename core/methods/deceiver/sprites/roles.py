@@ -84,12 +84,8 @@ class Roles:
         roles = self.of(tracks := tracks_of(clips))
         scores = np.zeros((len(clips), *self._mean.shape), np.float32)
         scores[..., : self.frames] = -1
-        numbers, owners, roles = (
-            each[roles >= 0] for each in (self._numbers(tracks, roles), tracks.clips, roles)
-        )
-        scores[owners, roles] = ((numbers - self._mean[roles]) / self._unit[roles]).clip(
-            -_FURTHEST, _FURTHEST
-        )
+        own = (self._numbers(tracks, roles) - self._mean[roles]) / self._unit[roles]
+        scores[tracks.clips[roles >= 0], roles[roles >= 0]] = own[roles >= 0].clip(-_FURTHEST, _FURTHEST)
         return scores
 
     def parts(self, scores: Floats) -> tuple[NDArray[np.bool_], Floats, Floats, Floats, Floats]:

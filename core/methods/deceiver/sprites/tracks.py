@@ -28,7 +28,7 @@ class Tracks(NamedTuple):
     @property
     def players(self) -> Numbers:
         """For each track, the rows of its clip's player."""
-        return self.rows[self.kinds == PLAYER][self.clips]
+        return np.asarray(self.rows[self.kinds == PLAYER][self.clips])
 
 
 def tracks_of(clips: Numbers) -> Tracks:
@@ -56,7 +56,7 @@ def ranks(groups: Indices, by: NDArray[np.generic]) -> Indices:
 
 def places(rows: Numbers) -> Floats:
     """(..., 2), in pixels."""
-    return rows[..., PLACE] / np.float32(FINE)
+    return rows[..., PLACE].astype(np.float32) / np.float32(FINE)
 
 
 def outlines(rows: Numbers) -> Floats:
