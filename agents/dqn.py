@@ -70,8 +70,9 @@ class DQN(Learner):
         rate = learning_rate_at(step / self.task.steps, self.settings)
         self.optimizer.param_groups[0]["lr"] = self._learning_rate.fill_(rate) if self._captured else rate
         columns = (torch.as_tensor(column, device=self.device) for column in batch)
-        losses, errors, values = (self._captured or self._step)(*columns).numpy(force=True)
-        return float(losses[0]), errors, values
+        found = (self._captured or self._step)(*columns).numpy(force=True)
+        self.best_values = found[3:]
+        return float(found[0, 0]), found[1], found[2]
 
     def _step(
         self, states: Tensor, actions: Tensor, returns: Tensor, discounts: Tensor, next_states: Tensor
@@ -83,11 +84,13 @@ class DQN(Learner):
                 # y = G + γⁿ Q(s', argmax_a Q(s', a; θ or θ⁻); θ⁻)
                 next_values = self.target_network(next_states)
                 chooser = self.network(next_states) if self.settings.double else next_values
-                targets = returns + discounts * next_values.gather(1, chooser.argmax(1, keepdim=True))[:, 0]
+                next_best = next_values.gather(1, chooser.argmax(1, keepdim=True))[:, 0]
+                targets = returns + discounts * next_best
             all_values = self.network(states)
         values = all_values.gather(1, actions[:, None])[:, 0]
         # Advantage learning (Bellemare et al. 2016): y − α (max_a Q(s, a) − Q(s, action))
-        targets -= self.settings.action_gap * (all_values.amax(dim=1) - values).detach()
+        best = all_values.detach().amax(dim=1)
+        targets -= self.settings.action_gap * (best - values.detach())
         loss = (functional.huber_loss if self.settings.loss == "huber" else functional.mse_loss)(
             values, targets
         )
@@ -97,7 +100,7 @@ class DQN(Learner):
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
-        return torch.stack([loss.expand_as(values), targets - values, values]).detach()
+        return torch.stack([loss.expand_as(values), targets - values, values, best, next_best]).detach()
 
     def copy_to_target(self, share: float = 1.0) -> None:
         if share == 1:

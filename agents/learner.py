@@ -60,16 +60,19 @@ class Task(NamedTuple):
     bfloat16: bool = False
     cuda_graph: bool = False
     frame_shape: tuple[int, ...] = (84, 84)  # a state is four frames
+    action_names: tuple[str, ...] = ()
 
 
 class Learner(Policy, ABC):
     """It owns its optimiser and its schedules. `network` is what a run keeps, evaluates and shows."""
 
     takes_tensors = False  # a batch's frames may then come as tensors that are on its device already
+    # (2, sample): the best value of each state and next state of the last batch, if it tells them
+    best_values: Floats | None = None
 
     def __init__(self, task: Task, network: nn.Module | None = None) -> None:
         if network is None and task.frame_shape == SPRITE_SHAPE:
-            network = SpriteQNetwork(task.actions)
+            network = SpriteQNetwork(task.action_names or [str(action) for action in range(task.actions)])
         elif network is None and len(task.frame_shape) == 1:
             network = VectorQNetwork(task.frame_shape[0], task.actions)
         elif network is None:

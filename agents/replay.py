@@ -95,20 +95,21 @@ class Replay:
         return chain
 
     def batch(
-        self, stacks: Ids, *, n_step: int, gamma: float, gather: Callable[[Ids], Any] | None = None
+        self, stacks: Ids, *, n_step: int | Ids, gamma: float, gather: Callable[[Ids], Any] | None = None
     ) -> Batch:
         """Transitions from `stacks`, shorter than `n_step` where the episode or the replay ends first.
 
-        `gather` gives what stands for the frames, if not themselves.
+        `n_step` may differ by sample. `gather` gives what stands for the frames, if not themselves.
         """
         gather = gather or self.gather
-        chain = self.extend(stacks, n_step)
-        moved = chain[:, STACK:] != chain[:, STACK - 1 : -1]
+        ahead = np.arange(np.max(n_step, initial=1))
+        chain = self.extend(stacks, len(ahead))
+        moved = (chain[:, STACK:] != chain[:, STACK - 1 : -1]) & (ahead < np.reshape(n_step, (-1, 1)))
         steps = moved.sum(axis=1)
         slots = chain[:, STACK:] % self.capacity
-        returns = (self.rewards[slots] * moved) @ gamma ** np.arange(n_step)
-        discounts = np.where(self.terminal[slots[:, -1]], 0.0, gamma**steps)
-        next_stacks = np.take_along_axis(chain, steps[:, None] + np.arange(STACK), axis=1)
+        returns = (self.rewards[slots] * moved) @ gamma**ahead
+        next_stacks = chain[np.arange(len(chain))[:, None], steps[:, None] + np.arange(STACK)]
+        discounts = np.where(self.terminal[next_stacks[:, -1] % self.capacity], 0.0, gamma**steps)
         return Batch(
             gather(stacks),
             self.actions[slots[:, 0]],

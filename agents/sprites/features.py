@@ -122,7 +122,7 @@ def _beside_player(state: Numbers, slot: int, out: Floats) -> None:
 
 @compiled
 def _features(
-    states: Numbers, actions: int, usual: Floats, scales: Floats
+    states: Numbers, switches: Floats, usual: Floats, scales: Floats
 ) -> tuple[Floats, Indices, Indices, Floats, Floats]:
     starts = np.zeros(len(states) + 1, np.int64)
     for row in range(len(states)):
@@ -130,7 +130,7 @@ def _features(
         for slot in range(1, SLOTS):
             starts[row + 1] += states[row, 3, slot, AGE] > 0
     sprites, colours = np.empty((starts[-1], SPRITE_FEATURES), np.float32), np.empty(starts[-1], np.int64)
-    player = np.zeros((len(states), PLAYER_FEATURES + LAST_ACTIONS * actions), np.float32)
+    player = np.zeros((len(states), PLAYER_FEATURES + LAST_ACTIONS * switches.shape[1]), np.float32)
     maps = np.empty((len(states), MAP_FEATURES), np.float32)
     flat = states.reshape(len(states), 4, SPRITE_SHAPE[0] * COLUMNS)
     for row in range(len(states)):
@@ -147,7 +147,9 @@ def _features(
         for place in range(_ALONE, PLAYER_FEATURES):
             own[place] /= 2
         for back in range(LAST_ACTIONS):
-            own[PLAYER_FEATURES + back * actions + flat[row, 3 - back, ACTION_AT] % actions] = 1 / (1 + back)
+            closed = switches[flat[row, 3 - back, ACTION_AT] % len(switches)]
+            for switch in range(len(closed)):
+                own[PLAYER_FEATURES + back * len(closed) + switch] = closed[switch] / (1 + back)
         near, far, out = flat[row, 3, NEAR_AT:FAR_AT], flat[row, 3, FAR_AT:], maps[row]
         for cell in range(NEAR_FEATURES):
             out[cell] = _SHARES[np.uint8(near[cell])]
@@ -159,5 +161,5 @@ def _features(
     return sprites, colours, starts, player, maps
 
 
-def features_of(states: Numbers, actions: int, usual: Floats, scales: Floats) -> Features:
-    return Features(*_features(np.ascontiguousarray(states), actions, usual, scales))
+def features_of(states: Numbers, switches: Floats, usual: Floats, scales: Floats) -> Features:
+    return Features(*_features(np.ascontiguousarray(states), switches, usual, scales))

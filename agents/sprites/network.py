@@ -1,7 +1,7 @@
 """The Q-network for sprites. It is so small that torch's layers would cost more than their sums."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from deceiver.agents.replay import STACK
-from deceiver.agents.sprites import features, layers
+from deceiver.agents.sprites import features, joystick, layers
 from deceiver.agents.sprites.features import Floats, features_of
 from deceiver.agents.sprites.layout import COLOURS, SPRITE_SHAPE, Numbers
 
@@ -56,14 +56,22 @@ class SpriteQNetwork(nn.Module):
     background: Tensor
 
     def __init__(
-        self, actions: int, each: int = 64, pool: int = 64, maps: int = 48, mix: int = 256, deep: int = 128
+        self,
+        actions: Sequence[str],
+        each: int = 64,
+        pool: int = 64,
+        maps: int = 48,
+        mix: int = 256,
+        deep: int = 128,
+        own=0.5,
     ) -> None:
         super().__init__()
-        self.actions, own = actions, features.PLAYER_FEATURES + features.LAST_ACTIONS * actions
+        self._switches, self._duel = joystick.switches(actions), joystick.duelling(actions, own)
+        own = features.PLAYER_FEATURES + features.LAST_ACTIONS * self._switches.shape[1]
         self._shapes = Weights[tuple[int, ...]](
             *[(features.SPRITE_FEATURES, each), (COLOURS, each), (own, each), (each, pool), (pool,)],
             *[(features.MAP_FEATURES, maps), (maps,), (pool + maps + own, mix), (mix,), (mix,)],
-            *[(mix, deep), (deep,), (deep, 1 + actions), (1 + actions,)],
+            *[(mix, deep), (deep,), (deep, len(self._duel)), (len(self._duel),)],
         )
         self._spans = list(pairwise(accumulate(map(math.prod, self._shapes), initial=0)))
         self.weights = nn.Parameter(2 * torch.rand(self._spans[-1][1]) - 1)
@@ -75,15 +83,13 @@ class SpriteQNetwork(nn.Module):
         first.pool[:] *= 2
         first.head[:] /= 10
         first.gains[:] = 1
-        # Q = V + A − mean A, as a matrix
-        self._duel = np.r_[np.ones((1, actions)), np.eye(actions) - 1 / actions].astype(np.float32)
-        self.scales = np.full(features.MAP_FEATURES, 0.5, np.float32)
+        self.scales = np.float32([0.5, 0.12]).repeat([features.NEAR_FEATURES, features.FAR_FEATURES])
 
     def centre(self, frames: Numbers) -> None:
         """Take the mean of the maps of `frames` for usual."""
         states, plain = frames[:, None].repeat(STACK, axis=1), np.ones_like(self.scales)
         self.background[:] = torch.from_numpy(
-            features_of(states, self.actions, 0 * plain, plain).maps.mean(axis=0)
+            features_of(states, self._switches, 0 * plain, plain).maps.mean(axis=0)
         )
 
     def parts(self, flat: Floats) -> Weights[Floats]:
@@ -104,7 +110,7 @@ class SpriteQNetwork(nn.Module):
         """And the function from their slopes to the weights' own."""
         w = self.parts(flat := self.weights.detach().numpy())
         sprites, colours, starts, player, maps = features_of(
-            states, self.actions, self.background.numpy(), self.scales
+            states, self._switches, self.background.numpy(), self.scales
         )
         layers.activate(hidden := sprites @ w.sprite, w.colour, player @ w.player, colours, starts)
         pooled, winners = layers.greatest(hidden @ w.pool, w.pool_bias, starts)

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from deceiver.agents.dqn import DQN
+from deceiver.agents.horizons import Horizons
 from deceiver.agents.learner import epsilon_at
 from deceiver.agents.mixing import mixed, synthetic_count
 from deceiver.agents.replay import Batch
@@ -61,12 +63,14 @@ class Training:
         )
         self.learner = new_learner(
             config,
-            len(self.play.action_names),
+            self.play.action_names,
             self.play.frame_shape,
             compute.device,
             bfloat16=compute.bfloat16,
         )
         self.rng = np.random.default_rng(stream_seed(config.seed, "agent draws"))
+        self._chooses = config.agent.least_n_step < config.agent.n_step and isinstance(self.learner, DQN)
+        self.horizons = Horizons(self.play.replay, config.agent)
         self.clock = Clock(self.play, config.steps)
         self.updates = self.evaluated_at = 0
         method.join(Context(self.play, self.learner, self.clock, compute, self.rng))
@@ -116,7 +120,9 @@ class Training:
     def _batch(self, real: int) -> Batch:
         settings, replay, method, resident = self.config.agent, self.play.replay, self.method, self.resident
         stacks, gather = replay.draw(real, self.rng), resident.rows if resident else None
-        batch = replay.batch(stacks, n_step=settings.n_step, gamma=settings.gamma, gather=gather)
+        scale = self.play.largest_reward or 1.0
+        steps = self.horizons.choose(stacks[:, -1], scale) if self._chooses else settings.n_step
+        batch = replay.batch(stacks, n_step=steps, gamma=settings.gamma, gather=gather)
         count = settings.batch_size - real
         check = partial(_checked, name=self.config.method, actions=self.learner.actions)
         if resident:
@@ -128,7 +134,7 @@ class Training:
             batch = mixed(batch, check(method.draw(count), batch, count)) if count else batch
             if (made := method.transform(batch)) is not batch:
                 batch = check(made, batch, settings.batch_size)
-        return batch._replace(returns=batch.returns / np.float32(self.play.largest_reward or 1.0))
+        return batch._replace(returns=batch.returns / np.float32(scale))
 
     def update(self) -> dict[str, float]:
         if not self.updates:
@@ -140,6 +146,8 @@ class Training:
         size = self.config.agent.batch_size
         real = size - synthetic_count(self.updates, size, share)
         loss, errors, values = self.learner.update(self._batch(real), self.done)
+        if self._chooses and self.learner.best_values is not None:
+            self.horizons.remember(self.learner.best_values)
         self.updates += 1
         metrics = {"losses/td": float(loss)}
         for name, part in (("real", slice(real)), ("synthetic", slice(real, None))):
@@ -154,6 +162,7 @@ class Training:
         return {
             "play": self.play.state(),
             "learner": self.learner.state(),
+            "values": self.horizons.values if self._chooses else 0,
             "method": self.method.state(),
             "rng": self.rng.bit_generator.state,
             "method_rng": self.method.rng.bit_generator.state,
@@ -167,6 +176,7 @@ class Training:
         state = upgraded_loop(state)
         self.play.restore(state["play"])
         self.learner.restore(state["learner"])
+        self.horizons.values[:] = state["values"]
         self.method.restore(state["method"])
         self.rng.bit_generator.state, self.method.rng.bit_generator.state = state["rng"], state["method_rng"]
         self.clock.spent |= state["spent"]

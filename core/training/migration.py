@@ -27,6 +27,7 @@ def upgraded_loop(state: State) -> State:
         "learner": state.get("dqn"),
         "method": {"round": state.get("round"), "collector": collector},
         "method_rng": state["rng"],
+        "values": 0,
         "spent": {},
         "on_top": {},
     }

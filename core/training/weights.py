@@ -1,6 +1,7 @@
 """Networks as files in a run, and the run's agent read back from its own."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -63,7 +64,7 @@ def learner_class(name: str) -> type[Learner]:
 
 def new_learner(
     config: TrainingConfig,
-    actions: int,
+    actions: Sequence[str],
     shape: tuple[int, ...],
     device: torch.device,
     *,
@@ -72,14 +73,23 @@ def new_learner(
     device = CPU if shape == SPRITE_SHAPE else device  # a GPU would take longer to start on so little work
     build, task = (
         learner_class(config.learner),
-        Task(actions, config.agent, config.steps, device, bfloat16, config.cuda_graph, shape),
+        Task(
+            len(actions),
+            config.agent,
+            config.steps,
+            device,
+            bfloat16,
+            config.cuda_graph,
+            shape,
+            tuple(actions),
+        ),
     )
     return seeded(stream_seed(config.seed, "agent"), lambda: build(task))
 
 
 def load_policy(run: RunFolder, device: torch.device = CPU) -> Policy:
     """The agent as of the run's latest checkpoint."""
-    saved = saved_form(run, agent_path(run), "Atari agent")
-    learner = new_learner(training_config(run), *saved, device)
+    _, shape = saved_form(run, agent_path(run), "Atari agent")
+    learner = new_learner(training_config(run), run.state().results["action_names"], shape, device)
     load_weights(agent_path(run), learner.network)
     return learner

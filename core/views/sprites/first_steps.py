@@ -14,6 +14,7 @@ from deceiver.core.games.game import Game, Step
 from deceiver.core.views.sprites.drawing import boxes
 from deceiver.core.views.sprites.eye import Eye
 from deceiver.core.views.sprites.fitting import fit_scene
+from deceiver.core.views.sprites.player import SURE
 from deceiver.core.views.sprites.scene import Scene
 from deceiver.core.views.sprites.sightings import Opening
 from deceiver.core.views.sprites.stamps import StampCollection
@@ -33,7 +34,7 @@ class SpriteFit(NamedTuple):
     @property
     def suits(self) -> bool:
         """Around a player, the maps show what the sprites leave out."""
-        return bool(len(self.scene.looks)) or self.explained >= _LEAST_EXPLAINED
+        return self.scene.evidence > SURE or self.explained >= _LEAST_EXPLAINED
 
 
 def atari_palette() -> NDArray[np.uint8]:

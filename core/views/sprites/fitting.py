@@ -78,14 +78,5 @@ def fit_scene(
     looks = find_looks(opening, seen, names)
     pushes = looks[0].pushes if looks else np.zeros((len(names), 2), np.float32)
     usual = np.array([_usual(look, seen) for look in looks], np.float32).reshape(-1, tracking.COLUMNS)
-    return Scene(
-        palette,
-        background,
-        kin,
-        _habits(seen),
-        pushes,
-        usual,
-        _worn(looks, seen),
-        _visits(looks, seen),
-        np.array(size),
-    )
+    player = usual, _worn(looks, seen), _visits(looks, seen), looks[0].evidence if looks else 0.0
+    return Scene(palette, background, kin, _habits(seen), pushes, *player, np.array(size))

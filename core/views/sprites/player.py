@@ -1,6 +1,7 @@
 """Who the player is: the kind of sprite, mostly alone of its kind, that goes along with the actions."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,17 +11,17 @@ from scipy.sparse.csgraph import connected_components
 from deceiver.core.views.sprites import cutting
 from deceiver.core.views.sprites.cutting import BAND
 from deceiver.core.views.sprites.sightings import HABITS_SHAPE, Opening, Sightings
-from deceiver.core.views.sprites.tracking import AREA, BOTTOM, DX, DY, LEFT, RIGHT, SIZES, SLID, TOP, X, Y
+from deceiver.core.views.sprites.tracking import AREA, BOTTOM, DX, DY, LEFT, RIGHT, SLID, TOP, X, Y
 
 Pushes = NDArray[np.float32]  # (action, 2): across and down
 Columns = NDArray[Any]
 _LAGS = 0, 4  # steps. Some players finish a jump before they obey.
-_LEAST_SCORE, _LEAST_OBEYING = 1.2, 4.0
+_LEAST_SCORE, _LEAST_EVIDENCE, SURE = 1.2, 2.0, 3.0
 
 
 class Candidate(NamedTuple):
     score: float
-    obeying: float
+    evidence: float  # that it answers to the actions, in about standard deviations
     colour: int
     rows: NDArray[np.int64]  # of the sightings
     pushes: Pushes
@@ -65,56 +66,53 @@ def _classes(seen: Sightings, fewest: int) -> Iterator[NDArray[np.int64]]:
         yield from (rows[regions == region] for region in np.flatnonzero(np.bincount(regions) > fewest))
 
 
+def _motion(went: Columns, taken: NDArray[np.int64], named: list[Pushes], count: int) -> tuple[float, Pushes]:
+    """The evidence that the ways that it `went` obey the actions `taken`, and the pushes that do best."""
+    if named:
+        return max(((_evidence(went, pushes[taken]), pushes) for pushes in named), key=itemgetter(0))
+    pushes = _means(went - went.mean(axis=0), taken, count)
+    return _evidence(went, _foretold(went, np.eye(count)[taken])), pushes / (np.abs(pushes).max() + 1e-6)
+
+
 def _candidates(opening: Opening, seen: Sightings, names: Sequence[str]) -> Iterator[Candidate]:
     tracks, named = seen.tracks, _named_pushes(names)
     moved = np.sign(tracks[:, [DX, DY]].round()) * tracks[:, SLID, None]
     poses = tracks[:, [LEFT, RIGHT, TOP, BOTTOM]] - tracks[:, [X, X, Y, Y]]
     begins = np.diff(opening.actions, prepend=-1) != 0
     holds, actions = begins.cumsum() - 1, opening.actions[begins]
-    parts = np.c_[named[0], ["FIRE" in name for name in names]] if named else np.eye(len(names))
+    causes = np.c_[named[0], ["FIRE" in name for name in names]] if named else np.eye(len(names))
+
+    def by_hold(values: Columns, rows: NDArray[np.int64], lag: int = 0) -> tuple[Columns, NDArray[np.int64]]:
+        among, groups = np.unique(holds[(seen.steps[rows] - lag).clip(0)], return_inverse=True)
+        return _means(values[rows], groups, len(among)), actions[among]
+
     for rows in _classes(seen, len(holds) // 20):
-        kind = int(seen.kinds[rows[0]])
-        steps, ways = seen.steps[rows], list[tuple[float, Pushes]]()
-        for lag in _LAGS:
-            among, groups = np.unique(holds[(steps - lag).clip(0)], return_inverse=True)
-            went, taken = _means(moved[rows], groups, len(among)), actions[among]
-            ways += [(_evidence(went, pushes[taken]), pushes) for pushes in named]
-            if not named:
-                pushes = _means(went - went.mean(axis=0), taken, len(names))
-                pushes = (pushes / (np.abs(pushes).max() + 1e-6)).astype(np.float32)
-                ways.append((_evidence(went, _foretold(went, parts[taken])), pushes))
-            if not lag:
-                steering = _evidence(went, _foretold(went, parts[taken]))
-                pose = _means(poses[rows], groups, len(among))
-                pose = np.tanh((pose - pose.mean(axis=0)) / (pose.std(axis=0) + 0.2))
-                posing = _evidence(pose, _foretold(pose, parts[taken]))
-        obeying, pushes = max(ways, key=lambda way: way[0])
-        sprites = np.bincount(steps[np.unique(seen.owners[rows], return_index=True)[1]])
+        ways = (_motion(*by_hold(moved, rows, lag), named, len(names)) for lag in _LAGS)
+        obeying, pushes = max(ways, key=itemgetter(0))
+        # A player that stays in one place changes its pose. Scenery that scrolls goes against the actions.
+        pose, taken = by_hold(poses, rows)
+        pose = np.tanh((pose - pose.mean(axis=0)) / (pose.std(axis=0) + 0.2))
+        effects = [pose, by_hold(moved, rows)[0]][: 1 + (obeying > 0)]
+        evidence = (
+            obeying + max(0, *(_evidence(each, _foretold(each, causes[taken])) for each in effects)) / 2
+        )
+        sprites = np.bincount(seen.steps[rows][np.unique(seen.owners[rows], return_index=True)[1]])
         alone, area = (sprites == 1).sum() / len(holds), np.median(tracks[rows, AREA])
         own = (seen.pieces[rows, cutting.AREA] / tracks[rows, AREA]).mean()  # of the colours of one sprite
-        score = (
-            (obeying + max(posing, steering * (obeying > 0), 0) / 2 + 2 * alone)
-            * (0.5 + alone / 2)
-            * (0.7 + 0.3 * own)
-        )
-        yield Candidate(
-            score * min(1, area / 20),
-            obeying,
-            int(kind) // SIZES,
-            rows,
-            np.ascontiguousarray(pushes),
-        )
+        score = (evidence + 2 * alone) * (0.5 + alone / 2) * (0.7 + 0.3 * own) * min(1, 0.1 + area / 20)
+        # What stays in its place does little harm as the player, and what roams does much.
+        if evidence > _LEAST_EVIDENCE or tracks[rows, SLID].mean() < 0.3:
+            colour = int(seen.pieces[rows[0], cutting.COLOUR])
+            yield Candidate(score, evidence, colour, rows, np.ascontiguousarray(pushes, np.float32))
 
 
 def find_looks(opening: Opening, seen: Sightings, names: Sequence[str]) -> list[Candidate]:
-    """The best candidate, and good ones that are seen only in its absence, as in another room."""
-    found = sorted(_candidates(opening, seen, names), key=lambda candidate: -candidate.score)
+    """The best candidate, and sure ones that are seen only in its absence, as in another room."""
     looks, present = list[Candidate](), np.zeros(len(opening.actions), np.bool_)
-    for candidate in found:
+    for candidate in sorted(_candidates(opening, seen, names), key=lambda candidate: -candidate.score):
         steps = seen.steps[candidate.rows]
-        if (candidate.obeying > _LEAST_OBEYING if looks else candidate.score > _LEAST_SCORE) and present[
-            steps
-        ].mean() < 0.3:
+        good = candidate.evidence > 2 * SURE if looks else candidate.score > _LEAST_SCORE
+        if good and present[steps].mean() < 0.3:
             looks.append(candidate)
             present[steps] = True
     return looks

@@ -17,6 +17,7 @@ class Scene(NamedTuple):
     looks: NDArray[np.float32]  # the player's usual tracks, likeliest first. None if it was not found.
     worn: NDArray[np.bool_]  # (colour): the player often has it
     visits: NDArray[np.bool_]  # (band of rows): the player has been there
+    evidence: float  # that the likeliest answers to the actions
     size: NDArray[np.int64]  # the height and width of the game's own screens
     stamped: NDArray[np.int16] = np.zeros((0, COLUMNS), np.int16)  # sprites, as rows of a frame
     stamps: NDArray[np.uint8] = np.zeros(0, np.uint8)  # the colours in their boxes, one after another

@@ -24,13 +24,13 @@ COLUMNS = BORN + 4
 
 _FURTHEST = 32.0  # the greatest cost of a match
 _STILL_REACH, _MOST_STILL, _MOST_ALIKE = 48, 6, 8
-SIZES = 3
+SIZES, _SPECK, _LARGE = 3, 12, 280  # the areas that part the sizes
 
 
 @compiled
 def kind_of(colour: Any, area: Any) -> Any:
     """Sprites are classed by their colour and one of three sizes."""
-    return SIZES * colour + (area > 12) + (area > 280)
+    return SIZES * colour + (area > _SPECK) + (area > _LARGE)
 
 
 @compiled
@@ -154,15 +154,17 @@ def fill_slots(tracks: Tracks, player: int, slots: Numbers) -> None:
         distance = np.sqrt((tracks[one, X] - x) ** 2 + (tracks[one, Y] - y) ** 2)
         if one != player and (tracks[one, MOVER] or distance < _STILL_REACH):
             ranks[one] = distance + 80 * (not tracks[one, MOVER]) - 8 * (tracks[one, SLOT] > 0)
-    # So that stars or road markings leave room, each colour has a limit. The still ones share the last.
-    counts, taken, room = np.zeros(layout.COLOURS + 1, np.int64), np.zeros(SLOTS, np.bool_), SLOTS - 1
+    # So that stars or road markings leave room, each colour has a limit, as do specks and still sprites.
+    counts, taken, room = np.zeros(layout.COLOURS + 2, np.int64), np.zeros(SLOTS, np.bool_), SLOTS - 1
     for _ in range(len(ranks)):
         one = int(ranks.argmin())
         if not room or ranks[one] == np.inf:
             break
-        group = int(tracks[one, COLOUR]) if tracks[one, MOVER] else -1
+        group = (
+            -1 if not tracks[one, MOVER] else -2 if tracks[one, AREA] <= _SPECK else int(tracks[one, COLOUR])
+        )
         counts[group] += 1
-        chosen[one], ranks[one] = counts[group] <= (_MOST_STILL if group < 0 else _MOST_ALIKE), np.inf
+        chosen[one], ranks[one] = counts[group] <= (_MOST_STILL if group == -1 else _MOST_ALIKE), np.inf
         room -= chosen[one]
     for one in range(len(tracks)):
         if not chosen[one] or (tracks[one, SLOT] == 0 and one != player):
