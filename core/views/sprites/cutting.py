@@ -13,8 +13,9 @@ Table = NDArray[np.int32]
 Colours = NDArray[np.bool_]  # which of them
 
 ROW, FIRST, LAST, HUE, PIECE = range(5)  # a run's columns
-# Those of a piece and of a sprite. OWN is the area in the player's colour, and WHOLE a piece's sprite.
-COLOUR, AREA, SUM_X, SUM_Y, LEFT, RIGHT, TOP, BOTTOM, OWN, WHOLE = range(10)
+# Those of a piece and of a sprite. OWN is the area in the player's colour, BACK the frames since it
+# showed, and WHOLE a piece's sprite.
+COLOUR, AREA, SUM_X, SUM_Y, LEFT, RIGHT, TOP, BOTTOM, OWN, BACK, WHOLE = range(11)
 MOST_RUNS, MOST_PIECES = 4096, 160
 BAND = 8  # rows that are taken together in what is known of a colour
 
@@ -184,7 +185,7 @@ def cut(screens: Screen, background: Screen, own: Colours, runs: Table) -> tuple
                     keep &= not _near(pieces, piece, parts, part, back * _FLICKER_REACH)
             if keep and back:  # terrain that has moved on is still about
                 keep = not _count_about(screens[-1], parts[part], 2)
-            parts[part, WHOLE] = found if keep else -1
+            parts[part, BACK], parts[part, WHOLE] = back, found if keep else -1
             for column in range(WHOLE + 1 if keep else 0):
                 pieces[found, column] = parts[part, column]
             found += keep

@@ -43,7 +43,8 @@ class Eye:
         sprites = join(self.pieces, scene.kin, self._own, scene.worn)
         self.tracks = follow(sprites, self.tracks, scene.kin, scene.habits, scene.pushes[action])
         slots[1:], taken[...], self.runs = 0, action, self._runs[:count]
-        fill_slots(self.tracks, find_player(self.tracks, slots[0], scene.looks, scene.visits), slots)
+        player = find_player(self.tracks, slots[0], scene.looks, scene.visits)
+        fill_slots(self.tracks, player, scene.visits, slots)
         self.scenery = scenery(screens[-1], scene.background, self.runs, self.pieces, self.tracks)
         x, y = int(slots[0, layout.X]) // FINE, int(slots[0, layout.Y]) // FINE
         map_near(self.scenery, x, y, find_ground(self.scenery, x, y, self._votes), self._lumas, near)

@@ -13,7 +13,7 @@ from deceiver.core.views.sprites.cutting import Screen
 from deceiver.core.views.sprites.player import Candidate, find_looks
 from deceiver.core.views.sprites.scene import Scene
 from deceiver.core.views.sprites.sightings import HABITS_SHAPE, Opening, Sightings, sightings
-from deceiver.core.views.sprites.tracking import COLOUR, MOVER, OWN, SLID, Tracks
+from deceiver.core.views.sprites.tracking import COLOUR, MOVER, MOVES, OWN, READOUT, RESTS, SLID, Tracks
 
 _COUNTED_SCREENS = 500
 _RESTLESS = 0.025  # changes from one of those screens to the next
@@ -43,11 +43,14 @@ def _background(opening: Opening) -> Screen:
     return _filled(usual, restless[parts] & (changes > 0))
 
 
-def _habits(seen: Sightings) -> NDArray[np.int8]:
+def _habits(seen: Sightings, visits: NDArray[np.bool_]) -> NDArray[np.int8]:
     cells = np.ravel_multi_index((seen.kinds, seen.bands), HABITS_SHAPE)
     slid = np.bincount(cells, seen.tracks[:, SLID] * seen.tracks[:, MOVER], np.prod(HABITS_SHAPE))
     counts = np.bincount(cells, minlength=len(slid))
-    return np.where(slid > 1 + counts / 16, 1, -1 * (counts > 100)).astype(np.int8).reshape(HABITS_SHAPE)
+    habits = np.where(slid > 1 + counts / 16, MOVES, RESTS * (counts > 100)).reshape(HABITS_SHAPE)
+    lively = slid.reshape(HABITS_SHAPE).sum(axis=0) > 1 + counts.reshape(HABITS_SHAPE).sum(axis=0) / 50
+    habits[:, (habits == RESTS).any(axis=0) & ~lively & ~visits] = READOUT
+    return habits.astype(np.int8)
 
 
 def _usual(look: Candidate, seen: Sightings) -> Tracks:
@@ -74,9 +77,14 @@ def _visits(looks: list[Candidate], seen: Sightings) -> NDArray[np.bool_]:
 def fit_scene(
     opening: Opening, names: Sequence[str], palette: NDArray[np.uint8], size: tuple[int, ...]
 ) -> Scene:
-    seen, kin = sightings(opening, background := _background(opening))
-    looks = find_looks(opening, seen, names)
+    background, own = _background(opening), np.zeros(COLOURS, np.bool_)
+    looks = find_looks(opening, seen := sightings(opening, background, own, own)[0], names, ~own)
+    # The player's colours change how a screen is cut, so the rest is learnt from a second look.
+    own[[look.colour for look in looks]], worn = True, _worn(looks, seen)
+    seen, kin = sightings(opening, background, own, worn)
+    looks = find_looks(opening, seen, names, own)
     pushes = looks[0].pushes if looks else np.zeros((len(names), 2), np.float32)
     usual = np.array([_usual(look, seen) for look in looks], np.float32).reshape(-1, tracking.COLUMNS)
-    player = usual, _worn(looks, seen), _visits(looks, seen), looks[0].evidence if looks else 0.0
-    return Scene(palette, background, kin, _habits(seen), pushes, *player, np.array(size))
+    visits = _visits(looks, seen)
+    player = usual, worn, visits, looks[0].evidence if looks else 0.0
+    return Scene(palette, background, kin, _habits(seen, visits), pushes, *player, np.array(size))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from deceiver.core.views.sprites import cutting
-from deceiver.core.views.sprites.cutting import BAND
+from deceiver.core.views.sprites.cutting import BAND, Colours
 from deceiver.core.views.sprites.sightings import HABITS_SHAPE, Opening, Sightings
 from deceiver.core.views.sprites.tracking import AREA, BOTTOM, DX, DY, LEFT, RIGHT, SLID, TOP, X, Y
 
@@ -106,13 +106,13 @@ def _candidates(opening: Opening, seen: Sightings, names: Sequence[str]) -> Iter
             yield Candidate(score, evidence, colour, rows, np.ascontiguousarray(pushes, np.float32))
 
 
-def find_looks(opening: Opening, seen: Sightings, names: Sequence[str]) -> list[Candidate]:
+def find_looks(opening: Opening, seen: Sightings, names: Sequence[str], among: Colours) -> list[Candidate]:
     """The best candidate, and sure ones that are seen only in its absence, as in another room."""
     looks, present = list[Candidate](), np.zeros(len(opening.actions), np.bool_)
     for candidate in sorted(_candidates(opening, seen, names), key=lambda candidate: -candidate.score):
         steps = seen.steps[candidate.rows]
         good = candidate.evidence > 2 * SURE if looks else candidate.score > _LEAST_SCORE
-        if good and present[steps].mean() < 0.3:
+        if good and among[candidate.colour] and present[steps].mean() < 0.3:
             looks.append(candidate)
             present[steps] = True
     return looks

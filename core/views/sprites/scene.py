@@ -12,7 +12,7 @@ class Scene(NamedTuple):
     palette: NDArray[np.uint8]  # (colour, 3)
     background: NDArray[np.uint8]  # (height, width) colours
     kin: NDArray[np.bool_]  # (colour, colour): touching pieces of these are one sprite
-    habits: NDArray[np.int8]  # (kind, band of rows): such sprites move there (1), rest (-1) or are rare (0)
+    habits: NDArray[np.int8]  # (kind, band of rows): what such sprites usually do there
     pushes: NDArray[np.float32]  # (action, 2): which way it moves the player, across and down
     looks: NDArray[np.float32]  # the player's usual tracks, likeliest first. None if it was not found.
     worn: NDArray[np.bool_]  # (colour): the player often has it

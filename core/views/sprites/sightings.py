@@ -13,6 +13,7 @@ from deceiver.core.views.sprites.cutting import (
     BAND,
     MOST_RUNS,
     PIECE,
+    Colours,
     Screen,
     Table,
     count_touches,
@@ -60,14 +61,16 @@ def _kin(pieces: list[Table]) -> NDArray[np.bool_]:
     return np.asarray((usual | usual.T | np.outer(strange, strange)) & ~np.eye(COLOURS, dtype=bool))
 
 
-def sightings(opening: Opening, background: Screen) -> tuple[Sightings, NDArray[np.bool_]]:
+def sightings(
+    opening: Opening, background: Screen, own: Colours, worn: Colours
+) -> tuple[Sightings, NDArray[np.bool_]]:
     """And the colours that are kin."""
-    runs, own = np.empty((MOST_RUNS, PIECE + 1), np.int32), np.zeros(COLOURS, np.bool_)
+    runs = np.empty((MOST_RUNS, PIECE + 1), np.int32)
     pieces = [cut(screens, background, own, runs)[0].copy() for screens in opening.screens]
     kin, habits, push = _kin(pieces), np.zeros(HABITS_SHAPE, np.int8), np.zeros(2, np.float32)
     tracks = [np.zeros((0, tracking.COLUMNS), np.float32)]
     for some, first in zip(pieces, opening.first, strict=True):
-        tracks.append(follow(join(some, kin, own, own), tracks[0 if first else -1], kin, habits, push))
+        tracks.append(follow(join(some, kin, own, worn), tracks[0 if first else -1], kin, habits, push))
     every, steps = np.concatenate(pieces), np.arange(len(pieces)).repeat([len(some) for some in pieces])
     owners = every[:, cutting.WHOLE] + np.cumsum([len(some) for some in tracks])[steps]
     return Sightings(steps, every, owners, np.concatenate(tracks)[owners]), kin

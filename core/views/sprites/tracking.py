@@ -20,7 +20,10 @@ MOVER = 12  # it has moved, or sprites like it usually do
 STILL, AGE, SLOT = 13, 14, 15  # SLOT is -1 without one
 OBEYS = 16  # how well its recent moves agree with the actions
 BORN = 17  # the first of four: its edges when it appeared
-COLUMNS = BORN + 4
+HABIT = BORN + 4  # of its kind in its rows
+FLICKERS = HABIT + 1  # the step's last frame did not show it
+COLUMNS = FLICKERS + 1
+MOVES, RARE, RESTS, READOUT = 1, 0, -1, -2  # the last is for rows in which nothing moves, as the score's
 
 _FURTHEST = 32.0  # the greatest cost of a match
 _STILL_REACH, _MOST_STILL, _MOST_ALIKE = 48, 6, 8
@@ -52,17 +55,17 @@ def _cost(now: Tracks, before: Tracks, kin: NDArray[np.bool_]) -> float:
 
 
 @compiled
-def _inherit(now: Tracks, before: Tracks, push: NDArray[np.float32], habit: int) -> None:
+def _inherit(now: Tracks, before: Tracks, push: NDArray[np.float32]) -> None:
     now[DX], now[DY] = now[X] - before[X], now[Y] - before[Y]
     across = _slid(now[LEFT] - before[LEFT], now[RIGHT] - before[RIGHT], 1)
     down = _slid(now[TOP] - before[TOP], now[BOTTOM] - before[BOTTOM], 1)
-    for column in range(AGE, COLUMNS):
+    for column in range(AGE, HABIT):
         now[column] = before[column]
     strayed = _slid(now[LEFT] - now[BORN], now[RIGHT] - now[BORN + 1], 3) or _slid(
         now[TOP] - now[BORN + 2], now[BOTTOM] - now[BORN + 3], 3
     )
     now[SLID] = across or down
-    if habit < 0:  # such as a digit, which may seem to move once
+    if now[HABIT] < RARE:  # such as a digit, which may seem to move once
         now[MOVER] = now[SLID] and before[SLID]
     elif before[MOVER] or strayed or (now[SLID] and now[AREA] == before[AREA]):
         now[MOVER] = 1
@@ -81,15 +84,16 @@ def follow(
 ) -> Tracks:
     """A sprite goes on from a track if each is the other's nearest. `push` is the action's way."""
     now = np.zeros((len(sprites), COLUMNS), np.float32)
-    costs, own = np.empty((len(now), len(before)), np.float32), np.empty(len(now), np.int64)
+    costs = np.empty((len(now), len(before)), np.float32)
     for one in range(len(now)):
         track = now[one]
         for column in range(OWN + 1):
             track[column] = sprites[one, column]
         track[X] = sprites[one, cutting.SUM_X] / track[AREA]
         track[Y] = sprites[one, cutting.SUM_Y] / track[AREA]
-        own[one] = habits[kind_of(int(track[COLOUR]), track[AREA]), int(track[Y]) // BAND]
-        track[SLOT], track[MOVER] = -1, own[one] > 0
+        track[FLICKERS] = sprites[one, cutting.BACK] > 0
+        track[HABIT] = habits[kind_of(int(track[COLOUR]), track[AREA]), int(track[Y]) // BAND]
+        track[SLOT], track[MOVER] = -1, track[HABIT] == MOVES
         for edge in range(4):
             track[BORN + edge] = track[LEFT + edge]
         for other in range(len(before)):
@@ -104,7 +108,7 @@ def follow(
             for rival in range(len(now) if best >= 0 else 0):
                 best = -1 if best < 0 or costs[rival, best] < least else best
             if best >= 0:
-                _inherit(now[one], before[best], push, own[one])
+                _inherit(now[one], before[best], push)
                 costs[one, :] = _FURTHEST
                 costs[:, best] = _FURTHEST
     return now
@@ -120,13 +124,16 @@ def find_player(tracks: Tracks, last: Numbers, looks: Tracks, visits: NDArray[np
         distance = abs(track[X] - last[layout.X] / FINE) + abs(track[Y] - last[layout.Y] / FINE)
         goes_on, size = track[SLOT] == 0, np.sqrt(track[AREA] / usual[AREA])
         own, at_home = np.sqrt(track[OWN] / max(usual[OWN], 1)), visits[int(track[Y]) // BAND]
-        if 0.45 <= own <= 2 and (goes_on or distance < 16 or (track[MOVER] and (at_home or own > 0.75))):
+        if 0.45 <= own <= 2 and (
+            goes_on or distance < 16 or (track[MOVER] and (at_home or track[OBEYS] > 3))
+        ):
             cost = min(distance, 30) + 40 * abs(np.log(size)) + 60 * (not at_home) - 10 * goes_on
+            cost += 15 * abs(np.log(own)) + 45 * track[FLICKERS]
         elif 0.6 <= size <= 1.7 and (goes_on or (track[OBEYS] > 8 and at_home)):
             cost = 300.0  # some players change their colour
         else:
             continue
-        cost += track[STILL] / 3 - 3 * track[OBEYS]
+        cost += track[STILL] / 3 - 5 * track[OBEYS]
         if cost < least:
             best, least = one, cost
     return best
@@ -142,7 +149,7 @@ def _describe(track: Tracks, row: Numbers) -> None:
 
 
 @compiled
-def fill_slots(tracks: Tracks, player: int, slots: Numbers) -> None:
+def fill_slots(tracks: Tracks, player: int, visits: NDArray[np.bool_], slots: Numbers) -> None:
     """With the player, moving sprites and a few still ones, nearest first. It holds the last player."""
     ranks, chosen = np.full(len(tracks), np.inf), np.zeros(len(tracks), np.bool_)
     x, y = slots[0, layout.X] / FINE, slots[0, layout.Y] / FINE
@@ -152,7 +159,9 @@ def fill_slots(tracks: Tracks, player: int, slots: Numbers) -> None:
         tracks[player, SLOT], tracks[player, AGE] = 0, slots[0, layout.AGE] * goes_on
     for one in range(len(tracks)):
         distance = np.sqrt((tracks[one, X] - x) ** 2 + (tracks[one, Y] - y) ** 2)
-        if one != player and (tracks[one, MOVER] or distance < _STILL_REACH):
+        on_the_way = visits[int(tracks[one, Y]) // BAND] and tracks[one, AREA] > _SPECK
+        near = distance < _STILL_REACH and tracks[one, HABIT] != READOUT
+        if one != player and (tracks[one, MOVER] or near or on_the_way):
             ranks[one] = distance + 80 * (not tracks[one, MOVER]) - 8 * (tracks[one, SLOT] > 0)
     # So that stars or road markings leave room, each colour has a limit, as do specks and still sprites.
     counts, taken, room = np.zeros(layout.COLOURS + 2, np.int64), np.zeros(SLOTS, np.bool_), SLOTS - 1
