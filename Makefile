@@ -21,7 +21,7 @@ SOAKS := soak-kills soak-disks soak-games soak-growth
 .PHONY: run test test-newest test-lowest test-slurm soak $(SOAKS) lint lock uv
 
 run: $(READY)
-	$(BIN)/deceiver run pong $(ARGS)
+	$(BIN)/deceiver run boxing $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest $(PARALLEL) $(ARGS)

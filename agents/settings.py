@@ -23,6 +23,9 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
             description="Below `n_step`, each sample takes the most promising number from here up.",
         ),
     ] = 100
+    final_n_step: Annotated[
+        int, Meta(ge=1, le=100, description="Below `n_step`, what that has fallen to by 70% of the run.")
+    ] = 100
     gamma: Annotated[float, Meta(ge=0, le=1, description="Discount per step.")] = 0.98
     episodic_life: Annotated[
         bool, Meta(description="A lost Atari life ends a return. The game and its score go on.")

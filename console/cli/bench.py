@@ -11,10 +11,10 @@ app = typer.Typer()
 
 # Each is a module of `deceiver.core.bench`, whose `measure` yields rows.
 PARTS = (
-    *("dqn", "sweep", "methods", "play", "generators", "storage", "api"),
+    *("dqn", "sweep", "sprites", "methods", "play", "generators", "storage", "api"),
     *("commands", "console", "viewer", "reports", "mario", "mario-agents"),
 )
-WHOLE_RUNS = ("run", "busy", "score", "memory")  # which take many minutes each
+WHOLE_RUNS = ("run", "busy", "score", "memory", "interfaces")  # which take many minutes each
 
 
 def _figure(value: float | None) -> str:

@@ -16,7 +16,7 @@ _SPIN = "import os\nparent = os.getppid()\nwhile os.getppid() == parent:\n    su
 
 def _run(*options: str) -> Any:
     with tempfile.TemporaryDirectory() as folder:
-        return json.loads(call(Path(folder), [*DECEIVER, "run", "pong", "--json", *options]))
+        return json.loads(call(Path(folder), [*DECEIVER, "run", "boxing", "--json", *options]))
 
 
 def measure() -> Iterator[Row]:

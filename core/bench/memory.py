@@ -1,4 +1,4 @@
-"""Peak memory of a real run of the `paper` agent, with its replay and its synthetic buffer full."""
+"""Peak memory of real runs: on sprites, and of the `paper` agent with both its buffers full."""
 
 import os
 import subprocess
@@ -51,18 +51,23 @@ def _peak_bytes(process: "subprocess.Popen[bytes]") -> int:
     return peak
 
 
-def measure() -> Iterator[Row]:
-    peer = peer_name()
-    command = ["-m", "deceiver", "run", "boxing", "--preset", "paper"]
-    command += [f"--set={change}" for change in _CHANGES]
+def _peak_of_run(*arguments: str) -> int:
+    command = ["-m", "deceiver", "run", *arguments]
     with (
         tempfile.TemporaryDirectory() as runs,
         start_python(command, {"DECEIVER_RUNS": runs}, stdout=subprocess.DEVNULL) as process,
     ):
         try:
-            peak = _peak_bytes(process)
+            return _peak_bytes(process)
         finally:
             process.kill()
+
+
+def measure() -> Iterator[Row]:
+    peer = peer_name()
+    peak = _peak_of_run("riverraid", "--method=none", "--set=threads=1", "--set=device=cpu")
+    yield cost("100,000 steps on sprites", peak / 1e9, "GB")
+    peak = _peak_of_run("boxing", "--preset", "paper", *(f"--set={change}" for change in _CHANGES))
     yield cost(
         "paper agent, both buffers full",
         peak / 1e9,

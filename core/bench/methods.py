@@ -18,7 +18,12 @@ from deceiver.core.methods.registry import generates
 from deceiver.core.stopwatch import seconds
 from deceiver.core.training.loop import Training
 
-_CASES = (("quick", "pong", 800), ("paper", "seaquest", 160))  # with the steps of a turn
+# Each with the steps of a turn.
+_CASES = (
+    ("quick", "sprites", "seaquest", 400),
+    ("quick", "pixels", "pong", 800),
+    ("paper", "pixels", "seaquest", 160),
+)
 # Generators that have trained so briefly draw noisier clips, which cost the agent more.
 _BRIEF = {
     "diffusion.shared_updates": 0,
@@ -29,8 +34,8 @@ _BRIEF = {
 }
 
 
-def _training(preset: str, game: str, method: str) -> Training:
-    changes = {"preset": preset, "game": game, "method": method, "collect.source": "learner"}
+def _training(preset: str, view: str, game: str, method: str) -> Training:
+    changes = {"preset": preset, "view": view, "game": game, "method": method, "collect.source": "learner"}
     training = new_training(run_config(SETTLED, changes, {"agent.warmup_steps": 3000}))
     if isinstance(own := training.method, ClipMethod):
         real = own.collector.real_clips()
@@ -42,9 +47,11 @@ def _training(preset: str, game: str, method: str) -> Training:
 
 
 def measure() -> Iterator[Row]:
-    for preset, game, steps in _CASES:
-        works = {method: partial(train, _training(preset, game, method), steps) for method in METHODS}
+    for preset, view, game, steps in _CASES:
+        works = {method: partial(train, _training(preset, view, game, method), steps) for method in METHODS}
         taken = dict(zip(works, seconds(*works.values(), rounds=5), strict=True))
         plain = taken.pop("none")
         for method, own in taken.items():
-            yield rate(f"{method}, {preset} on {game}", steps / own, "steps/s", steps / plain, "none")
+            yield rate(
+                f"{method}, {preset} on {game} as {view}", steps / own, "steps/s", steps / plain, "none"
+            )

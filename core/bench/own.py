@@ -5,14 +5,15 @@ from deceiver.core.compute import flushing_denormals, set_up_compute
 from deceiver.core.methods.config import RunConfig
 from deceiver.core.methods.registry import method_of
 from deceiver.core.training.loop import Training
+from deceiver.core.views.fitting import fit_view
 
 
 def new_training(config: RunConfig) -> Training:
     """Past its warm-up."""
-    training = Training(
-        config, set_up_compute(config.device, config.precision, config.threads), method_of(config)
-    )
-    train(training, config.agent.warmup_steps)
+    compute = set_up_compute(config.device, config.precision, config.threads)
+    fit, played, _ = fit_view(config.setup, config.seed, config.steps)
+    training = Training(config, compute, method_of(config), fit, played)
+    train(training, config.agent.warmup_steps - training.done)
     return training
 
 

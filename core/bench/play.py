@@ -50,7 +50,9 @@ def measure() -> Iterator[Row]:
         )
     for preset, game, episodes in _EVALUATIONS:
         # The network is asked at every step, and random moves give it games as varied as a learner's.
-        config = run_config({"game": game, "preset": preset, "eval.episodes": episodes, "eval.epsilon": 1})
+        config = run_config(
+            {"game": game, "preset": preset, "view": "pixels"}, {"eval.episodes": episodes, "eval.epsilon": 1}
+        )
         actions = len(open_game(config.setup).action_names)
         policy = Policy(QNetwork(config.agent, actions), actions, compute.device)
         policy.values(np.zeros((1, 4, 84, 84), np.uint8))

@@ -11,12 +11,12 @@ from deceiver.core.methods.config import run_config
 
 
 def measure() -> Iterator[Row]:
-    config, paper = run_config({"game": "pong"}), run_config(PLAIN).diffusion
+    config, paper = run_config({"game": "boxing"}), run_config(PLAIN).diffusion
     with tempfile.TemporaryDirectory() as folder:
         run = run_until(config, lambda state: False, folder)
         state, report = run.state(), Outputs(run).report()
     assert report
-    yield cost(f"deceiver run pong, scoring {state.results['score']:+.1f}", state.seconds, "s")
+    yield cost(f"deceiver run boxing, scoring {state.results['score']:+.1f}", state.seconds, "s")
     for stage in state.stages:
         yield cost(f"its stage {stage.name}", stage.seconds, "s")
     plain = clip_seconds(PLAIN)

@@ -21,7 +21,8 @@ from deceiver.core.stopwatch import seconds
 _SCORE, _SEEDS, _TIMED_STEPS = 15, (10, 11, 12), 500
 _BEST = {
     "game": "pong",
-    "preset": "full",
+    "steps": 150_000,
+    "eval.every_steps": 25_000,
     "method": "none",
     "emulator.sticky_actions": 0,
 }  # as the baseline has none

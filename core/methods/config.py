@@ -87,7 +87,7 @@ def _view(chosen: RunConfig, game: str, preset: str) -> str:
 def run_config(*layers: Layer, files: Iterable[Path] = ()) -> RunConfig:
     """The preset, then `files`, then `layers`. Any of them may name the game and the preset."""
     given = [*map(read_layer, files), *layers]
-    chosen = resolve(RunConfig, {"view": PIXELS}, *given)
+    chosen = resolve(RunConfig, {"view": AUTO}, *given)
     game, preset = find_game(chosen.game), chosen.preset.strip().lower()
     if preset not in PRESETS:
         raise InputError(f"There is no preset called {chosen.preset!r}.", f"There are: {', '.join(PRESETS)}.")

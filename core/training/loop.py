@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from deceiver.agents.dqn import DQN
-from deceiver.agents.horizons import Horizons
+from deceiver.agents.horizons import Horizons, n_step_at
 from deceiver.agents.learner import epsilon_at
 from deceiver.agents.mixing import mixed, synthetic_count
 from deceiver.agents.replay import Batch
@@ -120,8 +120,8 @@ class Training:
     def _batch(self, real: int) -> Batch:
         settings, replay, method, resident = self.config.agent, self.play.replay, self.method, self.resident
         stacks, gather = replay.draw(real, self.rng), resident.rows if resident else None
-        scale = self.play.largest_reward or 1.0
-        steps = self.horizons.choose(stacks[:, -1], scale) if self._chooses else settings.n_step
+        scale, most = self.play.largest_reward or 1.0, n_step_at(self.done / self.total, settings)
+        steps = self.horizons.choose(stacks[:, -1], most, scale) if self._chooses else most
         batch = replay.batch(stacks, n_step=steps, gamma=settings.gamma, gather=gather)
         count = settings.batch_size - real
         check = partial(_checked, name=self.config.method, actions=self.learner.actions)

@@ -38,7 +38,7 @@ def _background(opening: Opening) -> Screen:
         parts += (labels > 0) * (labels + parts.max())
         small |= (labels > 0) & ((boxes[:, 2] <= 32) & (boxes[:, 3] <= 48))[labels]
     # A sprite that leaves shows the ground, where one that passes over scenery shows its own colours.
-    changes = np.diff(screens == _filled(usual, small), axis=0).mean(axis=0) * small
+    changes = np.diff(screens == _filled(usual, small), axis=0).sum(axis=0) / len(screens) * small
     restless = np.bincount(parts.ravel(), changes.ravel() - _RESTLESS) > 0
     return _filled(usual, restless[parts] & (changes > 0))
 

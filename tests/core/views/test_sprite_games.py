@@ -38,7 +38,7 @@ def played(game, fit, steps):
 
 def test_the_boxers_are_where_the_games_memory_has_them(boxing):
     frames, memory = map(
-        np.array, zip(*((f, v.game._ale.getRAM()) for v, f in played("boxing", boxing.fit, 200)))
+        np.array, zip(*((f, v.game._ale.getRAM()) for v, f in played("boxing", boxing.fit, 200)), strict=True)
     )
     assert (frames[:, 0, AGE] > 0).all()
     others = frames[np.arange(200), 1 + frames[:, 1:20, 8].argmax(axis=1)]
