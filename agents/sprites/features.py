@@ -33,7 +33,7 @@ Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
 
 _ALONE, _PLACE = 21, 12
-SPRITE_FEATURES, PLAYER_FEATURES, LAST_ACTIONS = _ALONE + 27, _ALONE + _PLACE, 3
+SPRITE_FEATURES, PLAYER_FEATURES, LAST_ACTIONS = _ALONE + 31, _ALONE + _PLACE, 3
 NEAR_FEATURES = FAR_AT - NEAR_AT
 FAR_FEATURES = (SPRITE_SHAPE[0] * COLUMNS - FAR_AT) // 2
 MAP_FEATURES = NEAR_FEATURES + FAR_FEATURES
@@ -100,7 +100,7 @@ def _alone(state: Numbers, slot: int, out: Floats) -> None:
 def _beside_player(state: Numbers, slot: int, out: Floats) -> None:
     now, player = state[3, slot], state[3, 0]
     for axis in range(2):
-        at, quarters = _ALONE + 13 * axis, now[X + axis] - player[X + axis]
+        at, quarters = _ALONE + 15 * axis, now[X + axis] - player[X + axis]
         apart, beside = quarters / FINE, (now[Y - axis] - player[Y - axis]) / FINE
         out[at], out[at + 1], out[at + 2] = _squash(apart / 4), _squash(apart / 16), _squash(apart / 64)
         _waves(quarters, 8, out, at + 3)
@@ -117,7 +117,11 @@ def _beside_player(state: Numbers, slot: int, out: Floats) -> None:
         near, miss = 1 / (1 + steps / 16), beside + drift * min(steps, 32)
         out[at + 9], out[at + 10] = 1 / (1 + steps / 4), near * _squash(abs(miss) / 12)
         out[at + 11], out[at + 12] = near * _squash(miss / 6), near * _squash(miss / 24)
-    out[_ALONE + 26] = 1
+        # And if the player goes on for a moment too, since it cannot stop at once.
+        ahead = apart + 1.5 * (closing - _change(state, 0, X + axis, 0) / FINE)
+        miss -= min(steps, 1.5) * _change(state, 0, Y - axis, 0) / FINE
+        out[at + 13], out[at + 14] = _squash(ahead / 8), near * _squash(miss / 10)
+    out[_ALONE + 30] = 1
 
 
 @compiled
