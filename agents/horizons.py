@@ -60,9 +60,7 @@ class Horizons:
         """The steps for the states that end at the frames `ids`."""
         replay, settings = self._replay, self._settings
         columns = replay.after, replay.rewards, replay.terminal, self.values
-        steps, ends = _choose(
-            ids, *columns, settings.least_n_step, most, settings.gamma, largest_reward
-        )
+        steps, ends = _choose(ids, *columns, settings.least_n_step, most, settings.gamma, largest_reward)
         self._slots = np.stack([ids % replay.capacity, ends])
         return steps
 

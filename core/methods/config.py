@@ -12,7 +12,7 @@ from deceiver.core.games.settings import AUTO, PIXELS, SPRITES, VIEWS, Setup
 from deceiver.core.imports import NAMING_CODE, WITH_MODULE, allow_import, is_sample_file
 from deceiver.core.methods.clips.settings import ClipConfig
 from deceiver.core.methods.names import METHODS, is_own
-from deceiver.core.settings import Layer, describe, read_layer, resolve
+from deceiver.core.settings import Layer, describe, flatten, read_layer, resolve
 from deceiver.core.training.settings import DQN_NAME, TrainingConfig
 
 PRESETS = ("smoke", "quick", "full", "atari100k", "paper")
@@ -113,3 +113,11 @@ def run_config(*layers: Layer, files: Iterable[Path] = ()) -> RunConfig:
             "Set collect.source=learner or collect.rounds=1.",
         )
     return config
+
+
+def as_pixels(config: RunConfig) -> RunConfig:
+    """Settings that have their value for sprites take that for pixels. The budget of steps stays."""
+    base = {"game": config.game, "preset": config.preset}
+    usual, own = flatten(run_config(base)), flatten(config)
+    changed = {key: value for key, value in own.items() if key == "steps" or value != usual.get(key)}
+    return run_config(base, changed, {"view": PIXELS})

@@ -6,7 +6,7 @@ from deceiver.agents.sprites.layout import SPRITE_SHAPE
 from deceiver.core import machine
 from deceiver.core.errors import InputError
 from deceiver.core.games.names import short_name
-from deceiver.core.methods.config import RunConfig
+from deceiver.core.methods.config import RunConfig, as_pixels
 from deceiver.core.methods.registry import declared, method_of
 from deceiver.core.runs.code import code_inputs, refuse_edited
 from deceiver.core.runs.folder import RunFolder
@@ -100,6 +100,10 @@ def create_training_run(config: RunConfig, name: str | None = None) -> RunFolder
 
 
 def carry_out(session: Session, config: RunConfig) -> None:
-    from deceiver.core.training.job import train  # which imports torch
+    from deceiver.core.training.job import fitted_view, train  # which imports torch
 
-    train(session, config, method_of(config))
+    fitted = fitted_view(session, config)
+    if config.setup.tries_sprites and not fitted.fit.scene:
+        session.folder.write_config(config := as_pixels(config))
+        check_machine(config, session.folder)
+    train(session, config, method_of(config), fitted)

@@ -3,58 +3,48 @@
 from contextlib import closing
 
 import numpy as np
-from msgspec.structs import replace
 
-from deceiver.core import machine
 from deceiver.core.compute import flushing_denormals, set_up_compute, using_threads
-from deceiver.core.errors import JobError
 from deceiver.core.games.settings import PIXELS, SPRITES, VIEWS
 from deceiver.core.runs.session import Session
 from deceiver.core.seeds import stream_seed
 from deceiver.core.training.evaluation import findings, play_episodes, random_score
 from deceiver.core.training.loop import Training
-from deceiver.core.training.memory import library_bytes
 from deceiver.core.training.method import Method
 from deceiver.core.training.settings import TrainingConfig, agent_path
 from deceiver.core.training.threads import in_an_operation
 from deceiver.core.training.timing import timed_stages
 from deceiver.core.training.weights import save_weights, weights_sha256
-from deceiver.core.views.fit import fit_of, is_fitted, save_fit
+from deceiver.core.views.fit import fit_of, fit_path, is_fitted, save_fit
 from deceiver.core.views.fitting import Fitted, fit_view
 
 
-def train(session: Session, config: TrainingConfig, method: Method) -> None:
-    compute = set_up_compute(config.device, config.precision, config.threads)
-    session.say(f"computing on {compute}")
-    threads = in_an_operation(config, compute.threads, large=method.has_large_networks)
-    with flushing_denormals(), using_threads(threads):
-        fit, played, _ = _fit(session, config, method)
-        if not session.state.stages:
-            session.plan(timed_stages(config, method, compute, fit=fit))
-        method.session = session
-        training = Training(config, compute, method, fit, played)
-        with closing(training.play):
-            _Job(session, training).run()
-
-
-def _fit(session: Session, config: TrainingConfig, method: Method) -> Fitted:
-    """Afresh until the agent has a checkpoint, which holds the steps that were played for it."""
-    run = session.folder
-    if not is_fitted(run, config.setup) or session.checkpoint("agent").exists() or agent_path(run).exists():
-        return Fitted(fit_of(run, config.setup))
+def fitted_view(session: Session, config: TrainingConfig) -> Fitted:
+    """Sprites are fitted afresh until the agent has a checkpoint, which holds the steps that they took."""
+    run, setup = session.folder, config.setup
+    begun = session.checkpoint("agent").exists() or agent_path(run).exists()
+    if begun or not is_fitted(run, setup) or (fit_path(run).exists() and not setup.tries_sprites):
+        return Fitted(fit_of(run, setup))
     session.say("fitting the view")
-    fitted = fit_view(config.setup, stream_seed(config.seed, "view"), config.steps)
-    if config.setup.tries_sprites and not fitted.fit.scene:
-        memory = library_bytes(config) + type(method)(replace(config, view=PIXELS)).needs().memory_bytes
-        if memory > machine.free_memory_bytes() + session.state.memory_bytes:
-            raise JobError(
-                f"{fitted.note} That takes {memory / 1e9:,.1f} GB of memory, which is not free.",
-                "Free some, or start again with a lower agent.replay_size.",
-            )
+    with using_threads(1):
+        fitted = fit_view(setup, stream_seed(config.seed, "view"), config.steps)
     if fitted.note:
         session.note(fitted.note)
     save_fit(run, fitted.fit)
     return fitted
+
+
+def train(session: Session, config: TrainingConfig, method: Method, fitted: Fitted) -> None:
+    compute = set_up_compute(config.device, config.precision, config.threads)
+    session.say(f"computing on {compute}")
+    threads = in_an_operation(config, compute.threads, large=method.has_large_networks)
+    with flushing_denormals(), using_threads(threads):
+        if not session.state.stages:
+            session.plan(timed_stages(config, method, compute, fit=fitted.fit))
+        method.session = session
+        training = Training(config, compute, method, fitted.fit, fitted.played)
+        with closing(training.play):
+            _Job(session, training).run()
 
 
 class _Job:

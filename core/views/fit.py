@@ -30,7 +30,7 @@ def fit_path(run: RunFolder) -> Path:
 def is_fitted(run: RunFolder, setup: Setup) -> bool:
     """As pixels, Atari and Mario are known to read well in grey, and format 1 saw every game so."""
     own_pictures = setup.view in VIEWS and setup.game not in (MARIO, *game_names())
-    return setup.tries_sprites or (own_pictures and run.manifest().format > 1)
+    return setup.tries_sprites or fit_path(run).exists() or (own_pictures and run.manifest().format > 1)
 
 
 def save_fit(run: RunFolder, fit: Fit) -> None:

@@ -30,7 +30,7 @@ def fit_view(setup: Setup, seed: int, run_steps: int) -> Fitted:
         if found.suits or setup.view == SPRITES:
             note = "" if found.suits else f"Sprites may not describe this game: {why}."
             return Fitted(Fit(steps=steps, scene=found.scene), found.played, note)
-        return Fitted(Fit(steps=steps), (), f"The game is seen as pixels: {why}.")
+        return Fitted(Fit(steps=steps), (), f"The game is seen as pixels, with their settings: {why}.")
     if setup.view not in VIEWS or game.space is None or observes_vectors(game):
         return Fitted(GREY)
     from deceiver.core.views.pixels import fit_pixels  # Atari's games do without Gymnasium

@@ -3,6 +3,7 @@
 import gymnasium
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import deceiver
 from deceiver.agents.sprites.layout import AGE, FINE, X, Y
@@ -81,11 +82,13 @@ def test_the_first_steps_reach_the_replay_and_a_lost_life_may_end_a_return(
 
 
 def test_a_game_that_sprites_do_not_describe_is_seen_as_pixels_and_its_first_steps_count():
-    settings = {"emulator.max_episode_steps": 50, "threads": 1, "emulator.games": 1, "view": "auto"}
+    settings = {"emulator.max_episode_steps": 50, "threads": 1, "emulator.games": 1}
     run = deceiver.run("tic_tac_toe_3d", preset="smoke", method="none", steps=550, settings=settings)
     summary = run.summary()
     assert (summary["view"], summary["env_steps"], summary["score_normalised"]) == ("pixels", 550, None)
-    assert "seen as pixels: 110 random steps showed no player" in summary["notes"][0]
+    assert "seen as pixels, with their settings: 110 random steps showed no player" in summary["notes"][0]
+    pixels = run_config({"game": "tic_tac_toe_3d", "preset": "smoke", "view": "pixels"}, settings)
+    assert run.folder.config(type(pixels)) == replace(pixels, method="none", steps=550)
     assert run.agent().values(np.zeros((1, 4, 84, 84), np.uint8)).shape == (1, 10)
 
 
