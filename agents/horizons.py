@@ -3,9 +3,11 @@
 A long return carries a reward back quickly, but blames a sample for any blunder that follows it. So a
 return ends before a blunder and goes on through a success, by the values that its states were last given.
 Those only choose: the learner values the chosen state afresh.
+
+That also hides bad luck, and where rewards are rare there is little else to learn from. So the rarer they
+are, the more steps every return must have.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -16,13 +18,7 @@ from deceiver.agents.replay import Ids, Replay
 from deceiver.agents.settings import AgentSettings
 
 Floats = NDArray[np.float32]
-_FALLING_SHARE = 0.7
-
-
-def n_step_at(progress: float, settings: AgentSettings) -> int:
-    """Long returns teach sooner, and short ones more truly. `progress` runs from 0 to 1 over the run."""
-    ratio = min(1.0, settings.final_n_step / settings.n_step)
-    return round(settings.n_step * math.pow(ratio, min(1.0, progress / _FALLING_SHARE)))
+_FEWEST_STEPS, _LEAST_SHARE = 2, 1 / 6  # the latter of the mean steps between rewards
 
 
 @compiled
@@ -56,11 +52,12 @@ class Horizons:
         self._replay, self._settings = replay, settings
         self.values = np.zeros(replay.capacity, np.float32)  # by slot, of the state that ends there
 
-    def choose(self, ids: Ids, most: int, largest_reward: float) -> Ids:
+    def choose(self, ids: Ids, steps_a_reward: float, largest_reward: float) -> Ids:
         """The steps for the states that end at the frames `ids`."""
         replay, settings = self._replay, self._settings
         columns = replay.after, replay.rewards, replay.terminal, self.values
-        steps, ends = _choose(ids, *columns, settings.least_n_step, most, settings.gamma, largest_reward)
+        least = max(_FEWEST_STEPS, round(steps_a_reward * _LEAST_SHARE))
+        steps, ends = _choose(ids, *columns, least, settings.n_step, settings.gamma, largest_reward)
         self._slots = np.stack([ids % replay.capacity, ends])
         return steps
 

@@ -15,17 +15,9 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
         float, Meta(ge=0, lt=1, description="Advantage learning's α, which widens the best action's lead.")
     ] = 0.5
     n_step: Annotated[int, Meta(ge=1, le=100, description="Rewards summed before bootstrapping.")] = 8
-    least_n_step: Annotated[
-        int,
-        Meta(
-            ge=1,
-            le=100,
-            description="Below `n_step`, each sample takes the most promising number from here up.",
-        ),
-    ] = 100
-    final_n_step: Annotated[
-        int, Meta(ge=1, le=100, description="Below `n_step`, what that has fallen to by 70% of the run.")
-    ] = 100
+    choose_n_step: Annotated[
+        bool, Meta(description="Where rewards are frequent, end each return at its most promising step.")
+    ] = False
     gamma: Annotated[float, Meta(ge=0, le=1, description="Discount per step.")] = 0.98
     episodic_life: Annotated[
         bool, Meta(description="A lost Atari life ends a return. The game and its score go on.")

@@ -160,7 +160,7 @@ def painted_run(pixel_run):
         return frames
 
     palette = np.uint8([[0, 0, 240], [240, 0, 0], *[[0, 240, 0]] * 126])
-    unused = [np.zeros(0)] * 6
+    unused = [np.zeros(0)] * 7
     save_fit(
         pixel_run, Fit(scene=Scene(palette, np.zeros((210, 160), np.uint8), *unused, np.array([210, 160])))
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from deceiver.agents.dqn import DQN
-from deceiver.agents.horizons import Horizons, n_step_at
+from deceiver.agents.horizons import Horizons
 from deceiver.agents.learner import epsilon_at
 from deceiver.agents.mixing import mixed, synthetic_count
 from deceiver.agents.replay import Batch
@@ -69,7 +69,7 @@ class Training:
             bfloat16=compute.bfloat16,
         )
         self.rng = np.random.default_rng(stream_seed(config.seed, "agent draws"))
-        self._chooses = config.agent.least_n_step < config.agent.n_step and isinstance(self.learner, DQN)
+        self._chooses = config.agent.choose_n_step and isinstance(self.learner, DQN)
         self.horizons = Horizons(self.play.replay, config.agent)
         self.clock = Clock(self.play, config.steps)
         self.updates = self.evaluated_at = 0
@@ -120,8 +120,8 @@ class Training:
     def _batch(self, real: int) -> Batch:
         settings, replay, method, resident = self.config.agent, self.play.replay, self.method, self.resident
         stacks, gather = replay.draw(real, self.rng), resident.rows if resident else None
-        scale, most = self.play.largest_reward or 1.0, n_step_at(self.done / self.total, settings)
-        steps = self.horizons.choose(stacks[:, -1], most, scale) if self._chooses else most
+        scale, rarity = float(self.play.largest_reward or 1), self.done / (1 + self.play.rewarded)
+        steps = self.horizons.choose(stacks[:, -1], rarity, scale) if self._chooses else settings.n_step
         batch = replay.batch(stacks, n_step=steps, gamma=settings.gamma, gather=gather)
         count = settings.batch_size - real
         check = partial(_checked, name=self.config.method, actions=self.learner.actions)

@@ -22,7 +22,12 @@ def upgraded_loop(state: State) -> State:
     collector = {"collecting": collecting, "enough": enough, "harvests": harvests}
     return state | {
         "play": play
-        | {"steps": steps, "largest_reward": largest, "games": list(map(upgraded_game, play["games"]))},
+        | {
+            "steps": steps,
+            "rewarded": 0,
+            "largest_reward": largest,
+            "games": list(map(upgraded_game, play["games"])),
+        },
         "collector": collector,
         "learner": state.get("dqn"),
         "method": {"round": state.get("round"), "collector": collector},

@@ -36,10 +36,10 @@ class Play:
         fit: Fit = GREY,
         played: Iterable[Played] = (),
     ) -> None:
-        self.fit, self.steps, self.largest_reward = fit, 0, 0.0
+        self.fit, self.steps, self.rewarded, self.largest_reward = fit, 0, 0, 0.0
         self._episodic_life = config.agent.episodic_life
         self.restarted = False  # a resume could not bring a game back to where it was
-        self.moves: list[Move] = []  # of the last step
+        self.moves: list[Move] = []  # of the last step, or before it, those that were `played` for the view
         self.games = range(config.emulator.games)
         self.processes, self._groups = processes, open_groups(config, len(self.games), processes, fit)
         first = self._call("reset", {game: (stream_seed(config.seed, purpose, game),) for game in self.games})
@@ -76,6 +76,7 @@ class Play:
         """Also returns the id of the frame that play goes on from."""
         reward = (step.reward > 0) - (step.reward < 0) if self.clips_rewards else step.reward
         self.largest_reward = max(self.largest_reward, abs(reward))
+        self.rewarded += bool(reward)
         new_life = lost_life and self._episodic_life and not step.terminated
         stored = self.replay.add(before, action, reward, step.frame, terminal=step.terminated or new_life)
         return Move(stored, reward, step.terminated or new_life), self.replay.begin(
@@ -86,11 +87,11 @@ class Play:
         """Store steps that were played elsewhere, from a reset on."""
         newest = 0
         for action, step, lost_life in played:
-            newest = (
-                self.replay.begin(step.frame)
-                if action is None
-                else self._store(newest, action, step, lost_life)[1]
-            )
+            if action is None:
+                newest = self.replay.begin(step.frame)
+            else:
+                move, newest = self._store(newest, action, step, lost_life)
+                self.moves.append(move)
 
     def step(self, actions: NDArray[np.int64], meanwhile: Callable[[], object] = dict) -> dict[str, float]:
         """Step one game for each action, and return the means of the games that ended.
@@ -127,6 +128,7 @@ class Play:
     def state(self) -> dict[str, Any]:
         return {
             "steps": self.steps,
+            "rewarded": self.rewarded,
             "largest_reward": self.largest_reward,
             "newest": self._newest,
             "replay": self.replay.state(),
@@ -139,6 +141,7 @@ class Play:
             state["largest_reward"],
             state["newest"],
         )
+        self.rewarded = state["rewarded"]
         self.replay.restore(state["replay"])
         restored = self._call("restore", {game: (state["games"][game],) for game in self.games})
         for game in self.games:

@@ -36,6 +36,12 @@ class Collector:
         self.config, self.play = config, play
         self.collecting, self.enough = collecting, not collecting
         self.harvests = Harvests(config.collect, play.frame_shape, None if collecting else 1)
+        self.after_step()
+
+    @property
+    def steps(self) -> int:
+        """The agent's own play began with the view's steps."""
+        return self.play.steps + self.play.fit.steps * (self.config.collect.source == "learner")
 
     def after_step(self) -> dict[str, float]:
         if not self.collecting:
@@ -58,14 +64,14 @@ class Collector:
             )
 
     def _has_enough(self, found: list[int]) -> bool:
-        config, steps = self.config, self.play.steps
+        config, steps = self.config, self.steps
         least = config.predictor.samples if config.collect.source == "random" else config.agent.warmup_steps
         impatient = steps >= config.collect.patience_steps
         settled = all(count == config.collect.wanted or (impatient and not count) for count in found)
         return steps >= config.collect_budget or (settled and steps >= least)
 
     def real_clips(self) -> RealClips:
-        return self.harvests.real_clips(self.play.background(), self.play.steps)
+        return self.harvests.real_clips(self.play.background(), self.steps)
 
     def rings(self) -> dict[str, Ring]:
         return {SIGNS[sign]: Ring(harvest.clips, harvest.written) for sign, harvest in self.harvests.items()}

@@ -41,14 +41,14 @@ def test_each_example_is_short():
 @pytest.mark.parametrize(
     ("own", "stops"),
     [
-        ({"method": "mine:dimmed"}, {"agent": 700}),
+        ({"method": "mine:dimmed", "view": "pixels"}, {"agent": 700}),
         ({"method": "mine:Turns"}, {"search": 5, "agent": 700}),
         ({"learner": "mine:Direct"}, {"agent": 700}),
         ({"view": "mine:Court"}, {"agent": 700}),
     ],
 )
 def test_each_example_changes_what_is_learnt_and_resumes_exactly(own, stops, mine, stopping_at):
-    plain, unbroken = pong(), pong(**own)
+    plain, unbroken = pong(view="pixels" if "view" in own else "auto"), pong(**own)
     for stage, units in stops.items():
         stopping_at(stage, units)
     run = pong(**own)
@@ -74,7 +74,7 @@ def test_a_learner_may_update_several_times_a_step():
 
 
 def test_an_own_method_is_an_arm_of_a_sweep_and_of_its_report(mine, deceiver, monkeypatch):
-    grid = 'preset = "smoke"\nmethod = ["none", "mine:dimmed"]\nsteps = 520\nemulator.max_episode_steps = 9'
+    grid = 'preset = "smoke"\nview = "pixels"\nmethod = ["none", "mine:dimmed"]\nsteps = 520\nemulator.max_episode_steps = 9'
     Path("ours.toml").write_text(grid)
     monkeypatch.setenv(IMPORTS, "mine")
     deceiver("sweep", "ours.toml")
@@ -97,7 +97,7 @@ def test_code_that_only_a_file_names_is_not_run_even_if_its_module_is_loaded(key
 
 def test_an_edited_method_is_not_resumed_and_a_clone_keeps_it_without_running_it(mine, stopping_at):
     stopping_at("agent", 100)
-    run = pong("mine:dimmed")
+    run = pong("mine:dimmed", view="pixels")
     draft = clone_of(run.folder)
     assert "mine:dimmed" in draft.arguments() and "mine:dimmed" in draft.choices("method")
     assert draft.timing_arguments() == []
@@ -130,7 +130,7 @@ def test_a_wrong_name_is_refused_before_there_is_a_run(own, cause, mine, runs_fo
     ("change", "cause"),
     [
         (lambda batch: None, "gave a NoneType"),
-        (lambda batch: batch._make(column[:3] for column in batch), r"must be uint8 of shape \(16, 4"),
+        (lambda batch: batch._make(column[:3] for column in batch), r"must be int16 of shape \(16, 4"),
         (lambda batch: batch._replace(returns=batch.returns * np.nan), "returns that are not finite"),
         (lambda batch: batch._replace(states=batch.states / 255), "states as float64"),
         (
@@ -167,7 +167,7 @@ def test_a_view_of_pong_finds_the_paddles_and_a_wrong_frame_is_named(mine, as_mo
     [
         ({"share": 10}, "a share of 10"),
         ({"share": 0.5}, "no draw"),
-        ({"share": 0.5, "draw": lambda self, count: self.real(32)}, r"must be uint8 of shape \(8, 4"),
+        ({"share": 0.5, "draw": lambda self, count: self.real(32)}, r"must be int16 of shape \(8, 4"),
         ({"state": lambda self: {"seen": {1, 2}}}, r"method\.seen is a set, which cannot be saved"),
     ],
 )

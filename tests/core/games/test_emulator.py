@@ -146,7 +146,9 @@ def test_sticky_actions_follow_the_id_then_the_preset_unless_they_are_set(game, 
 
 
 def test_a_cut_episode_is_not_terminal_and_rewards_are_clipped_for_learning():
-    config = run_config({"game": "space_invaders", "emulator.games": 1, "emulator.max_episode_steps": 200})
+    config = run_config(
+        {"game": "space_invaders", "view": "pixels"}, {"emulator.games": 1, "emulator.max_episode_steps": 200}
+    )
     session = Play(config, 1000, "training")
     collector = Collector(config, session)
     metrics = [session.step(np.array([1])) | collector.after_step() for _ in range(201)]

@@ -54,7 +54,9 @@ def test_a_smoke_run_goes_through_every_stage(smoke_run):
     assert outputs.held_out().played.sum() == 100 + 2 * (8 + 2 * 18)  # held-out play and two probes
     assert summary["updates"] == (3000 - 500) // 16
     assert 32 <= summary["synthetic"]["kept"] < summary["synthetic"]["generated"] == 64
-    assert samples.clips.shape == (64, 5, 84, 84)
+    assert samples.clips.shape == (64, 5, 101, 10)
+    assert summary["view"] == "sprites" and -20 < summary["score_random"] < 20
+    assert summary["score_normalised"] == pytest.approx((summary["score"] - 0.1) / 12)
     assert np.array_equal(real.signs[samples.nearest], samples.signs)
     assert not real.held_out[samples.nearest].any()
     assert set(outputs.report().quality) == {"positive", "negative"}
@@ -98,10 +100,12 @@ def test_arms_take_the_same_steps_and_updates_and_no_evaluation_waits_for_the_ge
     monkeypatch.setattr(Emulator, "step", lambda game, action: taken.append(game) or step(game, action))
     monkeypatch.setattr(held_out, "equivalent", lambda *_: True)  # checks and evaluations teach nothing
     monkeypatch.setattr(job, "play_episodes", lambda *_: [Outcome(0, 0, 1, False)])
+    monkeypatch.setattr(job, "random_score", lambda *_: 0)
     execute(run := create_training_run(run_config(GENERATING, level, {"predictor.pooled": False})))
     execute(run)
     assert run.summary()["synthetic"]["kept"]
-    assert len(taken) - taken.count(taken[0]) == 1600  # the first only times the stages
+    timing = taken[1600 // 5]  # after the view's steps, this game only times the stages
+    assert len(taken) - taken.count(timing) == 1600
     for arm in (run, control):
         assert (arm.summary()["env_steps"], arm.summary()["updates"]) == (1600, 15)
         assert list(read_metrics(arm.metrics_path)["eval/env_steps"].values) == [400, 800, 1200, 1600]
@@ -291,8 +295,11 @@ def test_the_auto_threshold_keeps_half_of_what_is_not_damaged():
 def test_damaged_samples_stay_out_of_the_buffer_and_the_run_says_so(smoke_copy):
     outputs, method = Outputs(smoke_copy), Deceiver(run_config({"synthetic.threshold": 0}))
     method.session = Session(smoke_copy)
-    quality = outputs.report().quality["positive"]
-    assert quality.generated.damaged == 1 > 0.3 > quality.held_out.damaged
+    samples = outputs.samples()
+    assert outputs.report().quality["positive"].generated.damaged == pytest.approx(
+        samples.damaged[samples.signs == 1].mean()
+    )
+    save_tree(outputs.path("labels"), outputs.read("labels") | {"damaged": np.ones(64, np.bool_)})
     with pytest.raises(JobError, match=r"(?s)All 64 .* damaged.*--set synthetic.drop_damaged=false"):
         Round(method, 1).buffer()
     sound = np.flatnonzero(outputs.samples().signs == 1)[:3]
@@ -315,16 +322,17 @@ def test_the_tradeoff_counts_only_what_is_kept():
     assert held_out.at(0.95) == (0.95, 0.0, None, None)
 
 
-def test_fresh_clips_emerge_from_noise(smoke_run):
-    steps = list(emerging_clips(smoke_run, 1, 2, seed=0))
-    distance = [np.abs(clips - Outputs(smoke_run).real().background.astype(float)).mean() for clips in steps]
-    assert len(steps) == 4
+def test_fresh_clips_emerge_from_noise(pixel_run):
+    steps = list(emerging_clips(pixel_run, 1, 2, seed=0))
+    distance = [np.abs(clips - Outputs(pixel_run).real().background.astype(float)).mean() for clips in steps]
+    assert len(steps) == pixel_run.settings()["diffusion.sampling_steps"]
     assert distance[0] > 3 * distance[-1]
 
 
-def test_a_run_too_large_for_the_machine_is_refused_before_it_has_a_folder(runs_folder):
-    config = run_config({"steps": 10**9, "agent.replay_size": 10**9})
-    assert needs_of(config).memory_bytes > 84 * 84 * 10**9
+@pytest.mark.parametrize(("view", "frame_bytes"), [("pixels", 84 * 84), ("sprites", 2 * 101 * 10)])
+def test_a_run_too_large_for_the_machine_is_refused_before_it_has_a_folder(view, frame_bytes, runs_folder):
+    config = run_config({"steps": 10**9, "agent.replay_size": 10**9, "view": view})
+    assert needs_of(config).memory_bytes == pytest.approx(frame_bytes * 10**9, rel=0.05)
     with pytest.raises(InputError, match="GB of memory"):
         create_training_run(config)
     assert not runs_folder.exists()

@@ -54,7 +54,10 @@ def test_runs_on_an_edited_file_are_another_arm(made):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"clips": np.zeros((1, 5, 48, 48), np.uint8)}, r"shape \(48, 48\), and boxing has \(84, 84\)"),
+        (
+            {"clips": np.zeros((1, 5, 48, 48), np.uint8)},
+            r"shape \(48, 48\), and boxing has \(101, 10\).\s+.* view=pixels",
+        ),
         ({"clips": np.zeros((1, 5, 4))}, r"shape \(4,\), and boxing has"),
         ({"actions": [18]}, "action 18, and those of boxing are 0 to 17"),
     ],
@@ -62,7 +65,7 @@ def test_runs_on_an_edited_file_are_another_arm(made):
 def test_a_file_that_does_not_fit_the_game_is_refused_before_there_is_a_run(
     change, cause, tmp_path, runs_folder
 ):
-    whole = {"clips": np.zeros((1, 5, 84, 84), np.uint8), "actions": [0], "rewards": [1], "terminal": [0]}
+    whole = {"clips": np.zeros((1, 5, 101, 10), np.int16), "actions": [0], "rewards": [1], "terminal": [0]}
     np.savez(path := tmp_path / "theirs.npz", **whole | change)
     with pytest.raises(deceiver.InputError, match=cause):
         boxing(str(path))
