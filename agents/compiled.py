@@ -33,7 +33,7 @@ def _baked_in(function: Any) -> int:
 
 
 def _cached(function: Function, **options: Any) -> Function:
-    """numba notices a change to the function's own file only. Its cache goes by name, so that has the rest."""
+    """numba notices a change to the function's own file only, so the cache's name has the rest."""
     function.__qualname__ += f"_{_baked_in(function):08x}"
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 

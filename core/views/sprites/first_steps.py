@@ -43,13 +43,17 @@ def atari_palette() -> NDArray[np.uint8]:
 
 
 def _play(game: Game, seed: int, steps: int, keep: Callable[[Any], Any]) -> list[Played]:
-    rng, action, left = np.random.default_rng(seed), 0, 0
+    rng, action, left, block = np.random.default_rng(seed), 0, 0, np.empty(0)
     played = [Played(None, Step(keep(game.reset(int(rng.integers(2**62)))), 0.0, False, False), False)]
-    for _ in range(steps):
+    for number in range(steps):
         if not left:
             action, left = int(rng.integers(len(game.action_names))), int(rng.integers(*_HOLDS))
         step, left = game.step(action), left - 1
-        played.append(Played(action, step._replace(frame=keep(step.frame)), game.lost_life))
+        screen = keep(step.frame)
+        # One large block goes back to the system afterwards, where the heap would keep many small ones.
+        block = block if number else np.empty((steps, *screen.shape), screen.dtype)
+        block[number] = screen
+        played.append(Played(action, step._replace(frame=block[number]), game.lost_life))
         if step.terminated or step.truncated:
             played.append(Played(None, Step(keep(game.reset()), 0.0, False, False), False))
     return played

@@ -74,8 +74,8 @@ def test_a_learner_may_update_several_times_a_step():
 
 
 def test_an_own_method_is_an_arm_of_a_sweep_and_of_its_report(mine, deceiver, monkeypatch):
-    grid = 'preset = "smoke"\nview = "pixels"\nmethod = ["none", "mine:dimmed"]\nsteps = 520\nemulator.max_episode_steps = 9'
-    Path("ours.toml").write_text(grid)
+    grid = 'preset = "smoke"\nmethod = ["none", "mine:dimmed"]\nsteps = 520\nemulator.max_episode_steps = 9'
+    Path("ours.toml").write_text(f'view = "pixels"\n{grid}')
     monkeypatch.setenv(IMPORTS, "mine")
     deceiver("sweep", "ours.toml")
     monkeypatch.setenv(IMPORTS, "")
