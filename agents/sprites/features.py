@@ -50,6 +50,8 @@ _SHARES = np.array(
 )
 # Any two colours of the far map are likely to get numbers well apart.
 _CODES = (np.where(np.arange(256) % 3, 1, -1) * (0.4 + 0.6 * (np.arange(256) * 0.618 % 1))).astype(np.float32)
+# At the near map's strength, the far one lets a network memorise its games.
+_STRENGTHS = np.array([0.5, 0.12], np.float32).repeat([NEAR_FEATURES, FAR_FEATURES])
 
 
 class Features(NamedTuple):
@@ -126,7 +128,7 @@ def _beside_player(state: Numbers, slot: int, out: Floats) -> None:
 
 @compiled
 def _features(
-    states: Numbers, switches: Floats, usual: Floats, scales: Floats
+    states: Numbers, switches: Floats, usual: Floats
 ) -> tuple[Floats, Indices, Indices, Floats, Floats]:
     starts = np.zeros(len(states) + 1, np.int64)
     for row in range(len(states)):
@@ -161,9 +163,9 @@ def _features(
             share, colour = np.uint8(far[cell]), np.uint8(far[FAR_FEATURES + cell])
             out[NEAR_FEATURES + cell] = _SHARES[share] * _CODES[colour]
         for cell in range(MAP_FEATURES):
-            out[cell] = (out[cell] - usual[cell]) * scales[cell]
+            out[cell] = out[cell] * _STRENGTHS[cell] - usual[cell]
     return sprites, colours, starts, player, maps
 
 
-def features_of(states: Numbers, switches: Floats, usual: Floats, scales: Floats) -> Features:
-    return Features(*_features(np.ascontiguousarray(states), switches, usual, scales))
+def features_of(states: Numbers, switches: Floats, usual: Floats) -> Features:
+    return Features(*_features(np.ascontiguousarray(states), switches, usual))

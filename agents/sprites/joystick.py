@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _SWITCHES = ("UP", "DOWN", "LEFT", "RIGHT", "FIRE")
+_OWN_SHARE = 0.5  # of a way's and an action's advantage, beside a switch's
 
 
 def switches(names: Sequence[str]) -> NDArray[np.float32]:
@@ -15,12 +16,12 @@ def switches(names: Sequence[str]) -> NDArray[np.float32]:
     return closed[:, closed.any(axis=0)] if told_apart else np.eye(len(names), dtype=np.float32)
 
 
-def duelling(names: Sequence[str], own: float = 0.5) -> NDArray[np.float32]:
+def duelling(names: Sequence[str]) -> NDArray[np.float32]:
     """(output, action): Q is a value, and the advantages of the switches, of the way and of the action."""
     closed = switches(names)
     if closed.shape[1] == len(names):
         parts = closed
     else:
         ways = np.unique([name.replace("FIRE", "") or "NOOP" for name in names], return_inverse=True)[1]
-        parts = np.r_[closed.T, own * np.eye(ways.max() + 1)[:, ways], own * np.eye(len(names))]
-    return np.r_[np.ones((1, len(names))), parts - parts.mean(axis=1, keepdims=True)].astype(np.float32)
+        parts = np.r_[closed.T, _OWN_SHARE * np.eye(ways.max() + 1)[:, ways], _OWN_SHARE * np.eye(len(names))]
+    return np.vstack([np.ones(len(names)), parts - parts.mean(axis=1, keepdims=True)], dtype=np.float32)

@@ -15,6 +15,7 @@ from deceiver.agents.sprites.features import Floats, features_of
 from deceiver.agents.sprites.layout import COLOURS, SPRITE_SHAPE, Numbers
 
 Part = TypeVar("Part")
+_WIDTHS = 64, 64, 48, 256, 128
 
 
 class Weights(NamedTuple, Generic[Part]):
@@ -55,19 +56,11 @@ class SpriteQNetwork(nn.Module):
 
     background: Tensor
 
-    def __init__(
-        self,
-        actions: Sequence[str],
-        each: int = 64,
-        pool: int = 64,
-        maps: int = 48,
-        mix: int = 256,
-        deep: int = 128,
-        own=0.5,
-    ) -> None:
+    def __init__(self, actions: Sequence[str]) -> None:
         super().__init__()
-        self._switches, self._duel = joystick.switches(actions), joystick.duelling(actions, own)
+        self._switches, self._duel = joystick.switches(actions), joystick.duelling(actions)
         own = features.PLAYER_FEATURES + features.LAST_ACTIONS * self._switches.shape[1]
+        each, pool, maps, mix, deep = _WIDTHS
         self._shapes = Weights[tuple[int, ...]](
             *[(features.SPRITE_FEATURES, each), (COLOURS, each), (own, each), (each, pool), (pool,)],
             *[(features.MAP_FEATURES, maps), (maps,), (pool + maps + own, mix), (mix,), (mix,)],
@@ -83,14 +76,11 @@ class SpriteQNetwork(nn.Module):
         first.pool[:] *= 2
         first.head[:] /= 10
         first.gains[:] = 1
-        self.scales = np.float32([0.5, 0.12]).repeat([features.NEAR_FEATURES, features.FAR_FEATURES])
 
     def centre(self, frames: Numbers) -> None:
         """Take the mean of the maps of `frames` for usual."""
-        states, plain = frames[:, None].repeat(STACK, axis=1), np.ones_like(self.scales)
-        self.background[:] = torch.from_numpy(
-            features_of(states, self._switches, 0 * plain, plain).maps.mean(axis=0)
-        )
+        states, nothing = frames[:, None].repeat(STACK, axis=1), np.zeros(features.MAP_FEATURES, np.float32)
+        self.background[:] = torch.from_numpy(features_of(states, self._switches, nothing).maps.mean(axis=0))
 
     def parts(self, flat: Floats) -> Weights[Floats]:
         spans = zip(self._spans, self._shapes, strict=True)
@@ -109,9 +99,7 @@ class SpriteQNetwork(nn.Module):
     def values(self, states: Numbers) -> tuple[Floats, Callable[[Floats], Floats]]:
         """And the function from their slopes to the weights' own."""
         w = self.parts(flat := self.weights.detach().numpy())
-        sprites, colours, starts, player, maps = features_of(
-            states, self._switches, self.background.numpy(), self.scales
-        )
+        sprites, colours, starts, player, maps = features_of(states, self._switches, self.background.numpy())
         layers.activate(hidden := sprites @ w.sprite, w.colour, player @ w.player, colours, starts)
         pooled, winners = layers.greatest(hidden @ w.pool, w.pool_bias, starts)
         mapped = layers.rectify(maps @ w.maps, w.maps_bias)

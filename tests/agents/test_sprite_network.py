@@ -28,7 +28,7 @@ def in_torch(network, states):
     """The same function from torch's own layers, one state at a time."""
     spans = zip(network._spans, network._shapes, strict=True)
     w = network._shapes._make(network.weights[start:stop].view(shape) for (start, stop), shape in spans)
-    seen = features_of(states, switches(NAMES), network.background.numpy(), network.scales)
+    seen = features_of(states, switches(NAMES), network.background.numpy())
     sprites, colours, starts, player, maps = map(torch.from_numpy, seen)
     pooled = []
     for state, own in enumerate(map(slice, starts, starts[1:])):
