@@ -1,4 +1,4 @@
-"""The default run beside one busy process, against a one-thread run beside the same."""
+"""The default run on pixels beside one busy process, against a one-thread run beside the same."""
 
 import json
 import subprocess
@@ -16,7 +16,9 @@ _SPIN = "import os\nparent = os.getppid()\nwhile os.getppid() == parent:\n    su
 
 def _run(*options: str) -> Any:
     with tempfile.TemporaryDirectory() as folder:
-        return json.loads(call(Path(folder), [*DECEIVER, "run", "boxing", "--json", *options]))
+        return json.loads(
+            call(Path(folder), [*DECEIVER, "run", "pong", "--set=view=pixels", "--json", *options])
+        )
 
 
 def measure() -> Iterator[Row]:

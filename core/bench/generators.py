@@ -1,4 +1,4 @@
-"""The default generators, a clip at a time, beside the paper's networks in plain float32."""
+"""The default generators of pixels, a clip at a time, beside the paper's networks in plain float32."""
 
 from collections.abc import Iterator
 
@@ -29,7 +29,9 @@ def clip_seconds(*layers: Layer) -> dict[str, float]:
 
 def measure() -> Iterator[Row]:
     for steps in (1, 8):
-        ours, plain = (clip_seconds(layer, {"collect.clip_steps": steps}) for layer in ({}, PLAIN))
+        ours, plain = (
+            clip_seconds(layer, {"collect.clip_steps": steps}) for layer in ({"view": "pixels"}, PLAIN)
+        )
         for name, taken in ours.items():
             label = f"{name}, {4 + steps} frames" + ", from 2 steps" * name.startswith("draw")
             yield rate(label, 1 / taken, "clips/s", 1 / plain[name], "the paper's networks")

@@ -1,4 +1,4 @@
-"""The default run whole, with its time to a filled synthetic buffer beside that of the paper's U-Net."""
+"""The default run whole in each view, with its time to a filled synthetic buffer beside that of the paper's U-Net."""
 
 import tempfile
 from collections.abc import Iterator
@@ -10,13 +10,13 @@ from deceiver.core.methods.clips.outputs import Outputs
 from deceiver.core.methods.config import run_config
 
 
-def measure() -> Iterator[Row]:
-    config, paper = run_config({"game": "boxing"}), run_config(PLAIN).diffusion
+def _rows(game: str, view: str) -> Iterator[Row]:
+    config, paper = run_config({"game": game, "view": view}), run_config(PLAIN).diffusion
     with tempfile.TemporaryDirectory() as folder:
         run = run_until(config, lambda state: False, folder)
         state, report = run.state(), Outputs(run).report()
     assert report
-    yield cost(f"deceiver run boxing, scoring {state.results['score']:+.1f}", state.seconds, "s")
+    yield cost(f"deceiver run {game} on {view}, scoring {state.results['score']:+.1f}", state.seconds, "s")
     for stage in state.stages:
         yield cost(f"its stage {stage.name}", stage.seconds, "s")
     plain = clip_seconds(PLAIN)
@@ -31,3 +31,8 @@ def measure() -> Iterator[Row]:
         for figure in ("density", "coverage"):
             ours, real = (getattr(figures, figure) for figures in (quality.generated, quality.held_out))
             yield rate(f"{figure} of {sign} samples", ours, "", real, "held-out real clips")
+
+
+def measure() -> Iterator[Row]:
+    yield from _rows("boxing", "sprites")
+    yield from _rows("pong", "pixels")

@@ -1,4 +1,4 @@
-"""Time to a score of +15 on Pong with our best settings, beside Stable-Baselines3 with the paper's.
+"""Time to a score of +15 on Pong as pixels, with our best settings, beside Stable-Baselines3 with the paper's.
 
 Ours is a real run, evaluations included. Theirs would take hours, so its speed is measured and extrapolated.
 """
@@ -21,8 +21,8 @@ from deceiver.core.stopwatch import seconds
 _SCORE, _SEEDS, _TIMED_STEPS = 15, (10, 11, 12), 500
 _BEST = {
     "game": "pong",
-    "steps": 150_000,
-    "eval.every_steps": 25_000,
+    "preset": "full",
+    "view": "pixels",
     "method": "none",
     "emulator.sticky_actions": 0,
 }  # as the baseline has none

@@ -10,6 +10,7 @@ from deceiver.core.methods.config import run_config
 from deceiver.core.methods.oversample import Oversample, real_buffer
 from deceiver.core.training.loop import Training
 from deceiver.core.training.play import Play
+from deceiver.core.views.fitting import fit_view
 
 pytestmark = pytest.mark.soak
 
@@ -33,7 +34,7 @@ UNLIKE = {  # the signs that get a generator
 @pytest.mark.parametrize("game", game_names())
 def test_every_game_gets_through_collection_and_updates(game):
     brief = {"steps": 200, "agent.warmup_steps": 120, "emulator.games": 1, "collect.clip_steps": 2}
-    config = run_config({"game": game, "preset": "smoke", "method": "oversample"}, brief)
+    config = run_config({"game": game, "preset": "smoke", "view": "pixels", "method": "oversample"}, brief)
     training = Training(config, set_up_compute("cpu", threads=1), method := Oversample(config))
     losses = []
     for metrics in training.run():
@@ -51,14 +52,16 @@ def test_every_game_is_restored_exactly_for_the_check_of_labels(game, check_rest
     check_restoring(game, steps=300)
 
 
+@pytest.mark.parametrize("view", ["pixels", "sprites"])
 @pytest.mark.parametrize("game", game_names())
-def test_every_game_resumes_in_new_emulators_as_if_unbroken(game):
-    config = run_config({"game": game, "emulator.games": 1, "emulator.max_episode_steps": 250})
-    unbroken, resumed = (Play(config, 999, "training") for _ in range(2))
+def test_every_game_resumes_in_new_emulators_as_if_unbroken(game, view):
+    config = run_config({"game": game, "view": view, "emulator.games": 1, "emulator.max_episode_steps": 250})
+    fit = fit_view(config.setup, 0, 2000).fit
+    unbroken, resumed = (Play(config, 999, "training", fit=fit) for _ in range(2))
     actions = np.random.default_rng(0).integers(len(unbroken.action_names), size=(300, 1))
     for step, action in enumerate(actions):
         if step in (0, 100, 250):
-            stopped, resumed = resumed, Play(config, 999, "other")
+            stopped, resumed = resumed, Play(config, 999, "other", fit=fit)
             resumed.replay.frames[:] = stopped.replay.frames
             resumed.restore(stopped.state())
             assert not resumed.restarted
