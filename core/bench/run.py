@@ -1,4 +1,4 @@
-"""The default run whole in each view, with its time to a filled synthetic buffer beside that of the paper's U-Net."""
+"""The default run in each view, with its time to a filled synthetic buffer beside the paper's U-Net's."""
 
 import tempfile
 from collections.abc import Iterator

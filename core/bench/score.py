@@ -1,4 +1,4 @@
-"""Time to a score of +15 on Pong as pixels, with our best settings, beside Stable-Baselines3 with the paper's.
+"""Time to +15 on Pong as pixels, with our best settings, beside Stable-Baselines3 with the paper's.
 
 Ours is a real run, evaluations included. Theirs would take hours, so its speed is measured and extrapolated.
 """
