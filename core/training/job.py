@@ -120,6 +120,8 @@ class _Job:
 
     def evaluate(self) -> None:
         session, config, training = self.session, self.config, self.training
+        if session.state.results.get("score_random") is None:  # before the stage, whose pace it would blur
+            session.report(score_random=random_score(config, session.check_stop))
         before = training.evaluated_at // config.eval.every_steps * config.eval.episodes
         advance = session.enter("evaluate", before)
 
@@ -127,8 +129,6 @@ class _Job:
             advance(before + finished)
             session.check_stop()
 
-        if session.state.results.get("score_random") is None:
-            session.report(score_random=random_score(config, session.check_stop))
         episodes = play_episodes(
             training.learner, config, training.compute.threads, training.play.fit, on_step
         )

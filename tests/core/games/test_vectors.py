@@ -36,7 +36,7 @@ def test_cartpoles_samples_are_falls_that_obey_its_physics_and_can_be_shown(stop
     assert np.median(np.abs(samples.clips[:, 4, 2])) == pytest.approx(0.22, abs=0.04)  # it ends past 12°
     galleries = RunGalleries(run.folder).galleries.values()
     assert {run.pictures(gallery.clips[:2]).shape for gallery in galleries} == {(2, 5, 42, 42, 3)}
-    assert list(fresh_samples(run.folder, count=2, seed=0))[-1].gallery.clips.dtype == np.uint8
+    assert list(fresh_samples(run.folder, count=2, seed=0))[-1].gallery.clips.shape == (2, 5, 4)
     showing = Showing(run.folder)
     assert (showing.viewed.picture().shape, showing.frames().shape) == ((400, 600, 3), (4, 42, 42))
 
