@@ -32,7 +32,7 @@ def preset_layers(game: str, preset: str, view: str) -> list[Layer]:
     """The default's file, that for sprites if they are seen, the preset's, and its own for this game."""
     files = {file.stem: file for file in (ASSETS / "presets").glob("*.toml")}
     names = ["quick", *[SPRITES] * Setup(game, view=view).tries_sprites, preset, f"{preset}-{game}"]
-    layers: list[Layer] = [read_layer(files[name]) for name in names if name in files]
+    layers: list[Layer] = [read_layer(files[name]) for name in dict.fromkeys(names) if name in files]
     return layers if game in game_names() else [*layers, {"emulator.sticky_actions": 0.0}]
 
 

@@ -78,10 +78,10 @@ class Play:
         self.largest_reward = max(self.largest_reward, abs(reward))
         self.rewarded += bool(reward)
         new_life = lost_life and self._episodic_life and not step.terminated
-        stored = self.replay.add(before, action, reward, step.frame, terminal=step.terminated or new_life)
-        return Move(stored, reward, step.terminated or new_life), self.replay.begin(
-            step.frame
-        ) if new_life else stored
+        terminal = step.terminated or new_life
+        stored = self.replay.add(before, action, reward, step.frame, terminal=terminal)
+        newest = self.replay.begin(step.frame) if new_life else stored
+        return Move(stored, reward, terminal), newest
 
     def _remember(self, played: Iterable[Played]) -> None:
         """Store steps that were played elsewhere, from a reset on."""

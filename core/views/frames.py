@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from deceiver.agents.sprites.layout import SPRITE_SHAPE, is_sprites
 
 FRAME_SHAPE = (84, 84)
+LUMINANCE = (0.299, 0.587, 0.114)  # of red, green and blue
 MOST_NUMBERS = 1024  # in a vector
 _SIDE = 42
 

@@ -11,13 +11,12 @@ from deceiver.agents.replay import Frames
 from deceiver.core.errors import InputError
 from deceiver.core.games.game import Game
 from deceiver.core.views.fit import GREY, Fit
-from deceiver.core.views.frames import FRAME_SHAPE
+from deceiver.core.views.frames import FRAME_SHAPE, LUMINANCE
 from deceiver.core.views.view import View, resized
 
 Levels = NDArray[np.float32]  # (height, width, channel), from 0 to 255
 
 _MOST_CHANNELS, _MOST_FITTING_STEPS = 16, 200
-_LUMINANCE = (0.299, 0.587, 0.114)
 _FAINT_LEVELS = 32  # a channel that spans fewer is stretched
 _PICTURES = (
     "Deceiver needs a vector, or a Box of (height, width) with or without up to 16 channels before or after."
@@ -71,7 +70,7 @@ class Pixels(View):
                 "Give its observation space the bounds of its pixels, such as 0 and 255.",
             )
         self._scale, self._fit = 255 / (high - self._low), fit
-        weights = np.array(_LUMINANCE if channels == 3 else range(1, channels + 1), np.float32)
+        weights = np.array(LUMINANCE if channels == 3 else range(1, channels + 1), np.float32)
         self._weights = weights / weights.sum()
         rows, columns = np.indices(FRAME_SHAPE) % fit.mosaic
         self._turns = (rows * fit.mosaic + columns)[None] % channels

@@ -6,13 +6,12 @@ import numpy as np
 
 from deceiver.agents.sprites import layout
 from deceiver.agents.sprites.layout import COLOURS, FINE, SPRITE_SHAPE, Numbers, sprite_parts
+from deceiver.core.views.frames import LUMINANCE
 from deceiver.core.views.sprites import tracking
 from deceiver.core.views.sprites.cutting import MOST_RUNS, PIECE, Screen, cut, join
 from deceiver.core.views.sprites.maps import find_ground, map_far, map_near, scenery
 from deceiver.core.views.sprites.scene import Scene
 from deceiver.core.views.sprites.tracking import fill_slots, find_player, follow
-
-LUMINANCE = (0.299, 0.587, 0.114)
 
 
 class Eye:
